@@ -1,0 +1,169 @@
+"""RaST: a BERT-like encoder under tagging heads."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor, nn
+from transformers import AutoModel, PreTrainedModel
+from transformers.utils import ModelOutput
+
+from .configuration_rast import RastConfig, check_threshold
+from .dialogue_rast import DialogueLike
+from .edits_rast import Edit, RewriteResult, apply_edits
+from .heads_rast import Layout, Mode, RastHeads, Tags
+
+# Saving a model copies the files that this one imports, and the pipeline has to be among them.
+from .pipeline_rast import RastPipeline  # noqa: F401
+from .processing_rast import HINT_COUNT, RastProcessor, Window
+
+_BATCH_TOKENS = 2048
+
+
+@dataclass
+class RastOutput(ModelOutput):
+    """`tags` are the labels if there are any; the other fields are [batch]. See `Tagged`."""
+
+    loss: Tensor | None = None
+    change_logit: Tensor | None = None
+    log_prob: Tensor | None = None
+    tag_log_prob: Tensor | None = None
+    tags: Tags | None = None
+
+
+class Proposal(NamedTuple):
+    """The best rewrite that differs from the utterance, before any threshold. No edits if the model did not run."""
+
+    utterance: str
+    truncated: bool
+    edits: tuple[Edit, ...] = ()
+    change_logit: float = 0.0
+    tag_log_prob: float = 0.0
+
+    def score(self, confidence_weight: float) -> float:
+        if not self.edits:
+            return 0.0
+        logit = self.change_logit + confidence_weight * self.tag_log_prob
+        return torch.tensor(logit, dtype=torch.float64).sigmoid().item()
+
+    def result(self, threshold: float, confidence_weight: float) -> RewriteResult:
+        score = self.score(confidence_weight)
+        edits = self.edits if score >= threshold else ()
+        return RewriteResult(apply_edits(self.utterance, edits), bool(edits), score, self.truncated, edits)
+
+
+class RastModel(PreTrainedModel):
+    config_class = RastConfig
+    config: RastConfig
+    _supports_sdpa = True
+
+    def __init__(self, config: RastConfig, encoder: PreTrainedModel | None = None) -> None:
+        """A pretrained `encoder` keeps its weights."""
+        super().__init__(config)
+        self.encoder = encoder or AutoModel.from_config(config.encoder_config)
+        if hasattr(self.encoder, "pooler"):
+            self.encoder.pooler = None
+        # RoBERTa-like encoders spend their first positions on padding.
+        reserved = getattr(getattr(self.encoder, "embeddings", None), "padding_idx", -1) + 1
+        positions = getattr(config.encoder_config, "max_position_embeddings", None)
+        if positions and config.window > positions - reserved:
+            raise ValueError(f"window is {config.window}, but the encoder takes {positions - reserved} tokens.")
+        width = self.encoder.get_input_embeddings().embedding_dim
+        self.hints = nn.Embedding(HINT_COUNT, width) if config.hints else None
+        self.heads = RastHeads(config)
+        self.post_init()
+
+    def get_input_embeddings(self) -> nn.Module:
+        return self.encoder.get_input_embeddings()
+
+    def encode(
+        self, input_ids: Tensor, attention_mask: Tensor, token_type_ids: Tensor, hint_ids: Tensor | None
+    ) -> Tensor:
+        """Ids to hidden states, [batch, tokens, hidden] (Eq. 1)."""
+        embeddings = self.get_input_embeddings()(input_ids)
+        if self.hints is not None and hint_ids is not None:
+            embeddings = embeddings + self.hints(hint_ids).sum(2)
+        has_types = getattr(self.config.encoder_config, "type_vocab_size", 0) > 1
+        types = {"token_type_ids": token_type_ids} if has_types else {}
+        return self.encoder(inputs_embeds=embeddings, attention_mask=attention_mask, **types)[0]
+
+    def forward(
+        self,
+        input_ids: Tensor,
+        attention_mask: Tensor | None = None,
+        token_type_ids: Tensor | None = None,
+        hint_ids: Tensor | None = None,
+        slot_mask: Tensor | None = None,
+        end_mask: Tensor | None = None,
+        reach: Tensor | None = None,
+        text_ids: Tensor | None = None,
+        labels: Sequence[Tensor] | None = None,
+        mode: Mode = "best",
+    ) -> RastOutput:
+        """Take `RastProcessor.collate`'s output, or a tokenizer's for a (context, utterance) pair."""
+        attention_mask = torch.ones_like(input_ids) if attention_mask is None else attention_mask
+        token_type_ids = torch.zeros_like(input_ids) if token_type_ids is None else token_type_ids
+        if slot_mask is None or end_mask is None or reach is None or text_ids is None:
+            layout = _token_layout(input_ids, attention_mask.bool(), token_type_ids.bool())
+        else:
+            layout = Layout(slot_mask, end_mask, reach, text_ids)
+        states = self.encode(input_ids, attention_mask, token_type_ids, hint_ids)
+        with torch.autocast(states.device.type, enabled=False):
+            states = states.to(next(self.heads.parameters()).dtype)
+            tagged = (
+                self.heads(states, layout, mode)
+                if labels is None
+                else self.heads(states, layout, "score", Tags(*labels))
+            )
+        loss = None if labels is None else -tagged.log_prob.mean()  # Eq. 11
+        return RastOutput(loss, tagged.change_logit, tagged.log_prob, tagged.tag_log_prob, tagged.tags)
+
+    def rewrite(
+        self, dialogues: Iterable[DialogueLike], tokenizer: Any, *, threshold: float | None = None
+    ) -> list[RewriteResult]:
+        """Rewrite the last utterance of each dialogue. A `RastProcessor` as `tokenizer` keeps its cache warm."""
+        threshold = check_threshold(self.config.threshold if threshold is None else threshold)
+        processor = tokenizer if isinstance(tokenizer, RastProcessor) else RastProcessor(self.config, tokenizer)
+        proposals = self.propose([processor.window(dialogue) for dialogue in dialogues], processor)
+        return [proposal.result(threshold, self.config.confidence_weight) for proposal in proposals]
+
+    @torch.no_grad()
+    def propose(self, windows: Sequence[Window], processor: RastProcessor) -> list[Proposal]:
+        proposals = [Proposal(window.dialogue.utterance, window.truncated) for window in windows]
+        if self.training:
+            self.eval()
+        for batch in _batches(windows):
+            inputs = processor.collate([windows[index] for index in batch])
+            output = self(**{name: tensor.to(self.device) for name, tensor in inputs.items()})
+            _, deletions, starts, ends = (tensor.cpu() for tensor in output.tags)
+            for row, index in enumerate(batch):
+                proposals[index] = proposals[index]._replace(
+                    edits=processor.edits(windows[index], deletions[row], starts[row], ends[row]),
+                    change_logit=output.change_logit[row].item(),
+                    tag_log_prob=output.tag_log_prob[row].item(),
+                )
+        return proposals
+
+
+def _batches(windows: Sequence[Window]) -> Iterator[list[int]]:
+    """The windows that need the model, in groups of like length."""
+    batch: list[int] = []
+    for length, index in sorted((len(window.input_ids), i) for i, window in enumerate(windows) if window.sources):
+        if batch and (len(batch) + 1) * length > _BATCH_TOKENS:
+            yield batch
+            batch = []
+        batch.append(index)
+    if batch:
+        yield batch
+
+
+def _token_layout(input_ids: Tensor, real: Tensor, second: Tensor) -> Layout:
+    """Treat each token as a unit. Without token types, any token is both a slot and context."""
+    context = real & ~second
+    slots = torch.where(second.any(1, keepdim=True), real & second, real)
+    reach = torch.where(context, context.sum(1, keepdim=True) - 1, -1)
+    return Layout(slots, context, reach, (input_ids + 1).square() * context)
+
+
+RastModel.register_for_auto_class("AutoModel")

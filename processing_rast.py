@@ -1,0 +1,225 @@
+"""Dialogue to token ids within the window, and tags back to text."""
+
+import threading
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import torch
+
+from .configuration_rast import RastConfig
+from .dialogue_rast import Dialogue, DialogueLike, parse_dialogue
+from .edits_rast import Edit, Piece, apply_edits
+from .rendering_rast import render
+from .units_rast import Unit, iter_units, source_lines, unit_key
+
+# The three hints index one embedding table: 8 turn distances, 4 kinds of repetition, 4 shapes.
+_FARTHEST_TURN, _REPETITION, _SHAPE, HINT_COUNT = 7, 8, 12, 16
+# A hash or a URL is one unit, and its first tokens say enough about it.
+_UNIT_CHARACTERS, _UNIT_TOKENS = 48, 8
+# Fast tokenizers change their own settings on each call.
+_TOKENIZER_LOCK = threading.Lock()
+
+
+class Word(NamedTuple):
+    """A unit with its token ids."""
+
+    unit: Unit
+    ids: tuple[int, ...]
+    spaced: bool
+
+
+class Source(NamedTuple):
+    """A context unit in the window, with its first and last token. A span stays within one `line`."""
+
+    unit: Unit
+    turn: int
+    line: int
+    first: int
+    last: int
+
+
+@dataclass
+class Window:
+    """The part of a dialogue that the model sees. It has no sources if there is nothing to run."""
+
+    dialogue: Dialogue
+    truncated: bool = False
+    units: list[Unit] = field(default_factory=list)
+    sources: list[Source] = field(default_factory=list)
+    slots: list[int] = field(default_factory=list)  # the first token of each unit, then the closing token
+    input_ids: list[int] = field(default_factory=list)
+    hint_ids: list[tuple[int, int, int]] = field(default_factory=list)
+
+
+def text_id(text: str) -> int:
+    """A number that equal units share, by which decoding pools equal spans."""
+    return zlib.crc32(unit_key(text).encode(errors="replace"))
+
+
+class RastProcessor:
+    """Each unit is tokenised alone, so it owns whole tokens under any tokenizer and never becomes a special one."""
+
+    def __init__(self, config: RastConfig, tokenizer: Any) -> None:
+        self.config, self.tokenizer = config, tokenizer
+        self._open = tokenizer.bos_token_id if tokenizer.cls_token_id is None else tokenizer.cls_token_id
+        self._close = tokenizer.eos_token_id if tokenizer.sep_token_id is None else tokenizer.sep_token_id
+        if self._open is None or self._close is None:
+            raise ValueError("The tokenizer needs opening and separating tokens, like BERT's [CLS] and [SEP].")
+        self._pad = tokenizer.pad_token_id or 0
+        self._token_ids = lru_cache(maxsize=1 << 16)(self._tokenise)
+
+    def window(self, dialogue: DialogueLike) -> Window:
+        dialogue = parse_dialogue(dialogue)
+        if not any(map(_has_text, dialogue.context)) or not _has_text(dialogue.utterance):
+            return Window(dialogue)
+        # An opening token, a closing one, and at least one token of context with its separator.
+        utterance, too_long = self._words(dialogue.utterance, self.config.window - 4)
+        if too_long:
+            return Window(dialogue, truncated=True)
+        turns, truncated = self._choose_turns(dialogue.context, self.config.window - 2 - _token_count(utterance))
+        window = Window(dialogue, truncated, [word.unit for word in utterance])
+        if turns:
+            self._lay_out(window, turns, utterance)
+        return window
+
+    def collate(self, windows: Sequence[Window]) -> dict[str, torch.Tensor]:
+        """The model's inputs. All are [batch, tokens], but `hint_ids`, which is [batch, tokens, 3]."""
+        width = max(len(window.input_ids) for window in windows)
+        rows = [self._columns(window, width) for window in windows]
+        return {name: torch.tensor([row[name] for row in rows]) for name in rows[0]}
+
+    def edits(
+        self, window: Window, deletions: torch.Tensor, starts: torch.Tensor, ends: torch.Tensor
+    ) -> tuple[Edit, ...]:
+        """Render one row of `Tags`. The result is empty only if the tags insert and delete nothing of effect."""
+        pointers = zip(starts[window.slots, :, 0].tolist(), ends[window.slots, :, 0].tolist(), strict=True)
+        inserted = [
+            [self._piece(window, start, end) for start, end in zip(*slot, strict=True) if start > 0]
+            for slot in pointers
+        ]
+        context, utterance = window.dialogue
+        edits = render(utterance, len(context), window.units, deletions[window.slots].tolist(), inserted)
+        if apply_edits(utterance, edits) == utterance:
+            # The tags put back what they deleted. The insertions alone do make a difference.
+            return render(utterance, len(context), window.units, [False] * len(inserted), inserted)
+        return edits
+
+    def _piece(self, window: Window, start: int, end: int) -> Piece:
+        offset = 1 + len(self.config.connectives)
+        if start < offset:
+            return Piece(self.config.connectives[start - 1])
+        span = [source for source in window.sources if start <= source.first + offset <= end]
+        turn, first, last = span[0].turn, span[0].unit.start, span[-1].unit.end
+        return Piece(window.dialogue.context[turn][first:last], turn, first, last)
+
+    def _tokenise(self, text: str, spaced: bool) -> tuple[int, ...]:
+        text = (text.lower() if self.config.lowercase else text).encode(errors="replace").decode()
+        with _TOKENIZER_LOCK:
+            ids = self.tokenizer.encode(" " * spaced + text, add_special_tokens=False, split_special_tokens=True)
+        return tuple(ids[:_UNIT_TOKENS]) or (self.tokenizer.unk_token_id or self._pad,)
+
+    def _words(self, text: str, room: int) -> tuple[list[Word], bool]:
+        """The leading units that fit in `room` tokens, and whether any were left out."""
+        head = text[: (room + 1) * _UNIT_CHARACTERS]
+        # Near a cut, what looks like a whole unit may be part of one.
+        trusted = len(head) if len(head) == len(text) else len(head) - 3
+        words = []
+        for unit in iter_units(head):
+            spaced = unit.start == 0 or head[unit.start - 1].isspace()
+            ids = self._token_ids(unit.text[:_UNIT_CHARACTERS], spaced)
+            room -= len(ids)
+            if room < 0 or unit.end > trusted:
+                return words, True
+            words.append(Word(unit, ids, spaced))
+        return words, len(head) < len(text)
+
+    def _choose_turns(self, context: Sequence[str], room: int) -> tuple[dict[int, list[Word]], bool]:
+        """Fill `room` tokens with the two newest turns, the opening turn, then the rest from the newest."""
+        opening = next(index for index, turn in enumerate(context) if _has_text(turn))
+        order = []
+        for index in range(len(context) - 1, opening, -1):
+            if _has_text(context[index]):
+                order.append(index)
+                if len(order) > room:
+                    break
+        order.insert(2, opening)
+        # Each of the first three is sure of its part of the room.
+        share = max(1, min(int(self.config.window * self.config.turn_share), room // min(3, len(order)) - 1))
+        turns, truncated = {}, False
+        for index in order:
+            if room < 2:
+                truncated = True
+                break
+            words, clipped = self._words(context[index], min(share, room - 1))
+            truncated |= clipped
+            if words:
+                turns[index] = words
+            room -= _token_count(words) + 1
+        return dict(sorted(turns.items())), truncated
+
+    def _lay_out(self, window: Window, turns: dict[int, list[Word]], utterance: list[Word]) -> None:
+        """Write `[CLS] turn [SEP] ... utterance [SEP]` into the window."""
+        in_turns = Counter(key for words in turns.values() for key in {word.unit.key for word in words})
+        in_utterance = {word.unit.key for word in utterance}
+        ids, hints = window.input_ids, window.hint_ids
+
+        def add(words: list[Word], distance: int) -> list[int]:
+            firsts = []
+            for unit, tokens, spaced in words:
+                key = unit.key
+                repeats = 2 * (key in in_utterance) + (in_turns[key] > 1) if distance else 2 * (key in in_turns)
+                shape = 2 * unit.text[0].isupper() + spaced
+                firsts.append(len(ids))
+                ids.extend(tokens)
+                hints.extend([(distance, _REPETITION + repeats, _SHAPE + shape)] * len(tokens))
+            firsts.append(len(ids))
+            ids.append(self._close)
+            hints.append((distance, _REPETITION, _SHAPE))
+            return firsts
+
+        ids.append(self._open)
+        hints.append((0, _REPETITION, _SHAPE))
+        line = 0
+        for place, (turn, words) in enumerate(turns.items()):
+            firsts = add(words, min(len(turns) - place, _FARTHEST_TURN))
+            bounds = pairwise(firsts)
+            for units in source_lines(window.dialogue.context[turn], (word.unit for word in words)):
+                line += 1
+                for unit, (first, stop) in zip(units, bounds, strict=False):
+                    window.sources.append(Source(unit, turn, line, first, stop - 1))
+        window.slots = add(utterance, 0)
+
+    def _columns(self, window: Window, width: int) -> dict[str, list[Any]]:
+        length, padding = len(window.input_ids), width - len(window.input_ids)
+        slot_mask, end_mask, reach, text_ids = [False] * width, [False] * width, [-1] * width, [0] * width
+        for slot in window.slots:
+            slot_mask[slot] = True
+        line_ends = {source.line: index for index, source in enumerate(window.sources)}
+        for index, source in enumerate(window.sources):
+            farthest = min(line_ends[source.line], index + self.config.max_span_units - 1)
+            reach[source.first] = window.sources[farthest].last
+            end_mask[source.last] = True
+            text_ids[source.first] = text_id(source.unit.text)
+        return {
+            "input_ids": window.input_ids + [self._pad] * padding,
+            "attention_mask": [1] * length + [0] * padding,
+            "token_type_ids": [0] * window.slots[0] + [1] * (length - window.slots[0]) + [0] * padding,
+            "hint_ids": window.hint_ids + [(0, 0, 0)] * padding,
+            "slot_mask": slot_mask,
+            "end_mask": end_mask,
+            "reach": reach,
+            "text_ids": text_ids,
+        }
+
+
+def _has_text(turn: str) -> bool:
+    return bool(turn) and not turn.isspace()
+
+
+def _token_count(words: Iterable[Word]) -> int:
+    return sum(len(word.ids) for word in words)

@@ -1,0 +1,30 @@
+"""Make the last utterance of a dialogue stand alone, by tagging."""
+
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from .edits_rast import Edit, Piece, RewriteResult
+from .registration import register_with_transformers
+
+if TYPE_CHECKING:
+    from .configuration_rast import RastConfig
+    from .modeling_rast import RastModel
+    from .rewriter import Rewriter
+
+__version__ = "0.1.0"
+__all__ = ["METRIC_PATH", "Edit", "Piece", "RastConfig", "RastModel", "RewriteResult", "Rewriter"]
+
+METRIC_PATH = str(Path(__file__).absolute().parent / "metrics" / "rewrite_metric")
+
+# These bring in torch, which takes seconds.
+_LAZY = {"Rewriter": "rewriter", "RastConfig": "configuration_rast", "RastModel": "modeling_rast"}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _LAZY:
+        return getattr(import_module(f".{_LAZY[name]}", __name__), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+register_with_transformers()

@@ -1,0 +1,1 @@
+"""Make up for what the corpora lack: complete turns, punctuation, and long histories."""

@@ -1,0 +1,82 @@
+"""New rows from old ones. A maker returns None for a row that does not suit it."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from random import Random
+
+from ..dataset_scripts.base import Row
+from .language import language_of
+
+Maker = Callable[[Row, Sequence[Row], Random], Row | None]
+
+_RECENT_TURNS = 3
+
+
+def turn_rows(dialogues: Iterable[Sequence[str]]) -> Iterator[Row]:
+    """Each later turn of unlabelled dialogues, as a row without a rewrite."""
+    for turns in dialogues:
+        for index in range(1, len(turns)):
+            context = list(turns[max(0, index - _RECENT_TURNS) : index])
+            yield {"context": context, "utterance": turns[index], "opening": turns[0]}
+
+
+def _complete(context: Sequence[str], utterance: str) -> Row:
+    return {"context": list(context), "utterance": utterance, "rewrite": utterance}
+
+
+def _labelled(row: Row, pool: Sequence[Row], random: Random) -> Row:
+    return row
+
+
+def _fed_back(row: Row, pool: Sequence[Row], random: Random) -> Row:
+    """The gold rewrite, given as the utterance."""
+    return _complete(row["context"], row["rewrite"])
+
+
+def _new_topic(row: Row, pool: Sequence[Row], random: Random) -> Row | None:
+    """A complete turn from another dialogue."""
+    other = random.choice(pool)
+    turn = other.get("opening") or random.choice([*other["context"][:1], other["rewrite"]])
+    return _complete(row["context"], turn) if language_of(other).looks_complete(turn) else None
+
+
+def _earlier_turn(row: Row, pool: Sequence[Row], random: Random) -> Row | None:
+    """A real turn on the same topic that shows no sign of leaning on its context."""
+    if len(row["context"]) < 2:
+        return None
+    index = random.randrange(1, len(row["context"]))
+    if not language_of(row).looks_complete(row["context"][index]):
+        return None
+    # Without a lead-in, a short context would give these rows away.
+    lead_in = random.choice(pool)["context"][-1:] if index == 1 and random.random() < 0.8 else []
+    return _complete([*lead_in, *row["context"][:index]], row["context"][index])
+
+
+def _short_reply(row: Row, pool: Sequence[Row], random: Random) -> Row:
+    language, context = language_of(row), row["context"]
+    if random.random() < 0.3:
+        context = [*context[: random.randrange(2)], language.offer(random)]
+    return _complete(context[-random.randint(1, 3) :], language.short_reply(random))
+
+
+def _shortened(row: Row, pool: Sequence[Row], random: Random) -> Row | None:
+    """A turn that repeats a name from its context, with a pronoun or nothing in the name's place."""
+    turn = row.get("rewrite", row["utterance"])
+    ways = list(language_of(row).shortened(row["context"], turn, random))
+    return {"context": row["context"], "utterance": random.choice(ways), "rewrite": turn} if ways else None
+
+
+def _unshortened(row: Row, pool: Sequence[Row], random: Random) -> Row | None:
+    """The same turns as they were said, so that only the missing name tells the two kinds apart."""
+    made = _shortened(row, pool, random)
+    return made and _fed_back(made, pool, random)
+
+
+MAKERS: dict[str, Maker] = {
+    "labelled": _labelled,
+    "fed_back": _fed_back,
+    "new_topic": _new_topic,
+    "earlier_turn": _earlier_turn,
+    "short_reply": _short_reply,
+    "shortened": _shortened,
+    "unshortened": _unshortened,
+}

@@ -1,0 +1,35 @@
+"""Flags that several commands share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+if TYPE_CHECKING:
+    from ..data.corpora import Corpora
+    from ..data.files import FileOptions
+
+Model = Annotated[str, Option(help="auto, a bundled name (zh, en), a folder or a Hub id.")]
+Threshold = Annotated[
+    float | None, Option(min=0, max=1, help="Change an utterance from this score on. Default: the model's.")
+]
+Device = Annotated[str, Option(help="A torch device, such as cuda.")]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+DataDir = Annotated[
+    Path | None, Option(help="A local copy of the corpus, or a folder with one folder for each corpus.")
+]
+Encoding = Annotated[str, Option(help="The encoding of your file; Chinese Excel saves gbk.")]
+Column = Annotated[list[str] | None, Option(help="Map a column of yours, as in utterance=question. Repeatable.")]
+
+
+def file_options(encoding: str, column: list[str] | None) -> "FileOptions":
+    from ..data.columns import parse_renames
+    from ..data.files import FileOptions
+
+    return FileOptions(encoding, parse_renames(column or ()))
+
+
+def corpora(data_dir: Path | None, encoding: str, column: list[str] | None) -> "Corpora":
+    from ..data.corpora import Corpora
+
+    return Corpora(data_dir, file_options(encoding, column))

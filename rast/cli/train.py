@@ -1,0 +1,66 @@
+"""`rast train`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from . import options
+
+
+def train(
+    recipe: Annotated[str, Argument(help="A recipe's name, such as finetune or paper, or a YAML file.")],
+    data: Annotated[str | None, Option(help="Train on this corpus or labelled file, not on the recipe's rows.")] = None,
+    dev_data: Annotated[str | None, Option(help="Dev rows. Without them, some of --data is held out.")] = None,
+    data_dir: options.DataDir = None,
+    output_dir: Annotated[Path | None, Option(help="Where the model goes. Default: runs/RECIPE.")] = None,
+    model: Annotated[str | None, Option("--model", "--start-from", help="Go on from this rast model.")] = None,
+    encoder: Annotated[str | None, Option(help="Start from this encoder, with new heads.")] = None,
+    max_steps: int | None = None,
+    epochs: int | None = None,
+    batch_size: Annotated[int | None, Option(help="Rows per step, over all processes.")] = None,
+    learning_rate: float | None = None,
+    seed: int | None = None,
+    settings: Annotated[
+        list[str] | None, Option("--set", help="Any recipe key, as in lora.rank=8. Repeatable.")
+    ] = None,
+    column: options.Column = None,
+    encoding: options.Encoding = "utf-8",
+) -> None:
+    """Train from a recipe. The same command resumes an interrupted run."""
+    import yaml
+
+    from ..training.recipe import load_recipe
+
+    flags = {
+        "max_steps": max_steps,
+        "epochs": epochs,
+        "batch_size": batch_size,
+        "learning_rate": learning_rate,
+        "seed": seed,
+    }
+    overrides: dict[str, Any] = {key: value for key, value in flags.items() if value is not None}
+    corpora = options.corpora(data_dir, encoding, column)
+    if output_dir:
+        overrides["output_dir"] = str(output_dir)
+    if model or encoder:
+        overrides |= {"start_from": model, "encoder": encoder, "encoder_layers": None}
+    if data:
+        splits = corpora.splits(data)
+        if splits[0] == "test":
+            raise ValueError(f"{data} has only a test split here, which is not for training.")
+        overrides["train"] = [{"data": data, "split": splits[0]}]
+        overrides["dev"] = [{"data": data}] if "validation" in splits[1:] else []
+    if dev_data:
+        overrides["dev"] = [{"data": dev_data}]
+    for setting in settings or ():
+        key, equals, value = setting.partition("=")
+        try:
+            overrides[key] = yaml.safe_load(value if equals else "[")
+        except yaml.YAMLError:
+            raise ValueError(f"--set {setting}: expected KEY=VALUE, with the value in YAML.") from None
+    loaded = load_recipe(recipe, **overrides)
+
+    from ..training.run import train as run
+
+    run(loaded, corpora)

@@ -1,0 +1,1 @@
+"""Rows from corpora and from users' files."""

@@ -1,0 +1,1 @@
+../dialogue_rast.py

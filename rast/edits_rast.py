@@ -1,0 +1,1 @@
+../edits_rast.py

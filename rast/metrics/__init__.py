@@ -1,0 +1,1 @@
+"""Scores for rewrites. `rewrite_metric/` is an `evaluate` folder, and imports nothing from rast."""

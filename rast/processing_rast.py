@@ -1,0 +1,1 @@
+../processing_rast.py

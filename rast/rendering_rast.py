@@ -1,0 +1,1 @@
+../rendering_rast.py

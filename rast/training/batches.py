@@ -1,0 +1,77 @@
+"""The order in which rows are seen, and their tensors."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import count
+from random import Random
+from typing import Any
+
+from ..dataset_scripts.base import Row
+from ..processing_rast import RastProcessor
+from ..tagging import tag
+from ..tagging.labels import label
+from .mixing import Mix
+
+logger = logging.getLogger(__name__)
+
+# Rows are sorted by length within this many batches: little padding, but still a mix of rows in each batch.
+_SORTED_BATCHES = 60
+
+
+@dataclass
+class RastCollator:
+    processor: RastProcessor
+    occurrences: int = 4
+
+    def __call__(self, rows: Sequence[Row]) -> dict[str, Any]:
+        windows = [self.processor.window(row) for row in rows]
+        labels = label(windows, [row["rewrite"] for row in rows], self.processor.config, self.occurrences)
+        # Trainer cannot move a named tuple to a device.
+        return {**self.processor.collate(windows), "labels": tuple(labels)}
+
+
+def schedule(mix: Mix, processor: RastProcessor) -> list[Row]:
+    """Every row of the run, in order. Whatever the number of processes, a step sees the same rows."""
+    recipe, size = mix.recipe, mix.recipe.batch_size
+    random = Random(recipe.seed)
+    order: list[Row] = []
+    for epoch in count() if recipe.max_steps else range(recipe.epochs):
+        rows = _usable(mix.epoch(epoch), processor, recipe.uncovered == "drop", report=epoch == 0)
+        random.shuffle(rows)
+        rows += random.choices(rows, k=-len(rows) % size)
+        chunks = range(0, len(rows), size * _SORTED_BATCHES)
+        rows = [row for i in chunks for row in sorted(rows[i : i + size * _SORTED_BATCHES], key=lambda row: row[0])]
+        batches = [rows[i : i + size] for i in range(0, len(rows), size)]
+        order += [row for batch in random.sample(batches, len(batches)) for _, row in batch]
+        if recipe.max_steps and len(order) >= recipe.max_steps * size:
+            return order[: recipe.max_steps * size]
+    return order
+
+
+def _usable(rows: Sequence[Row], processor: RastProcessor, covered_only: bool, report: bool) -> list[tuple[int, Row]]:
+    """Each row on which the model would run, with its length in tokens."""
+    config = processor.config
+    windows = ((processor.window(row), row) for row in rows)
+    usable = [(len(window.input_ids), row) for window, row in windows if window.sources]
+    if covered_only or report:
+        settings: dict[str, Any] = {"max_spans": config.max_spans, "connectives": config.connectives}
+        covered = [
+            (length, row)
+            for length, row in usable
+            if tag(row["context"], row["utterance"], row["rewrite"], **settings).covered
+        ]
+        if report:
+            logger.info(
+                "An epoch has %d rows and %d tokens. %d more have no context or do not fit the window. "
+                "The tags cannot fully express %.1f%%, which %s.",
+                len(usable),
+                sum(length for length, _ in usable),
+                len(rows) - len(usable),
+                100 * (1 - len(covered) / max(1, len(usable))),
+                "are left out" if covered_only else "teach their closest target",
+            )
+        usable = covered if covered_only else usable
+    if not usable:
+        raise ValueError("No row can be trained on: rows need a context, and an utterance that fits the window.")
+    return usable

@@ -1,0 +1,50 @@
+"""PEFT LoRA on every linear layer of the encoder, with the heads trained in full."""
+
+from collections.abc import Mapping
+from types import MethodType
+
+import torch
+from peft import LoraConfig, PeftModel, get_peft_model, get_peft_model_state_dict, set_peft_model_state_dict
+from peft.tuners.lora import Linear
+
+from ..modeling_rast import RastModel
+from .recipe import Lora
+
+_PREFIX = "base_model.model."
+
+
+def add_lora(model: RastModel, lora: Lora, weights: Mapping[str, torch.Tensor] | None = None) -> PeftModel:
+    """`weights` are those of an adapter whose training goes on."""
+    layers = [f"encoder.{name}" for name, layer in model.encoder.named_modules() if isinstance(layer, torch.nn.Linear)]
+    trained = [name for name, _ in model.named_children() if name != "encoder"]
+    config = LoraConfig(r=lora.rank, lora_alpha=lora.alpha, target_modules=layers, modules_to_save=trained)
+    wrapped = get_peft_model(model, config)
+    if weights:
+        current = get_peft_model_state_dict(wrapped, save_embedding_layers=False)
+        set_peft_model_state_dict(
+            wrapped, current | {_PREFIX + name: weights[name] for name in weights if ".lora_" in name}
+        )
+    return wrapped
+
+
+def adapter_weights(model: PeftModel) -> dict[str, torch.Tensor]:
+    state = get_peft_model_state_dict(model, save_embedding_layers=False)
+    return {name.removeprefix(_PREFIX): value.detach().cpu().half().float() for name, value in state.items()}
+
+
+def freeze_in_bf16(model: PeftModel) -> None:
+    """Cast the frozen weights once instead of at each step. This loses precision, so never merge into them."""
+    for layer in model.modules():
+        if isinstance(layer, Linear):
+            layer.base_layer.to(torch.bfloat16)
+            layer.forward = MethodType(_fused_forward, layer)
+
+
+def _fused_forward(layer: Linear, inputs: torch.Tensor) -> torch.Tensor:
+    """PEFT's forward scales and adds full-width outputs, which on a CPU costs a tenth of a step."""
+    flat = inputs.flatten(0, -2).bfloat16()
+    output = layer.base_layer(flat)
+    if not layer.disable_adapters:
+        (name,) = layer.active_adapters
+        output.addmm_(layer.lora_A[name](flat) * layer.scaling[name], layer.lora_B[name].weight.bfloat16().T)
+    return output.unflatten(0, inputs.shape[:-1])

@@ -1,0 +1,109 @@
+"""From a recipe's sources to the rows of each epoch and of the dev set."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from random import Random
+from typing import NamedTuple
+
+from ..augment.makers import MAKERS, turn_rows
+from ..augment.noise import NOISES
+from ..data.corpora import Corpora
+from ..dataset_scripts.base import Row
+from .recipe import Recipe, Source
+
+_COMPLETE_KINDS = ("fed_back", "new_topic", "short_reply")
+
+
+class Pool(NamedTuple):
+    source: Source
+    rows: list[Row]
+
+
+class Mix:
+    """Rows are split before anything is made from them, so nothing made for training comes from a dev row."""
+
+    def __init__(self, recipe: Recipe, corpora: Corpora) -> None:
+        self.recipe, self._corpora = recipe, corpora
+        self._loaded: dict[tuple[str, str], list[Row]] = {}
+        self._train = [self._pool(source, "train") for source in recipe.train]
+        self._dev = [self._pool(source, "validation") for source in recipe.dev]
+        if not self._dev:
+            self._hold_out()
+        for pools in (self._train, self._dev):
+            pools += _complete_rows(pools, recipe.complete_share)
+
+    def labelled(self) -> list[Row]:
+        """The training rows as their corpora have them."""
+        return [row for source, rows in self._train if source.make == "labelled" for row in rows]
+
+    def epoch(self, number: int) -> list[Row]:
+        """Each epoch draws its made rows and its noise afresh."""
+        random = Random(f"{self.recipe.seed} {number}")
+        return [row for pool in self._train for row in _draw(pool, self.recipe.noise, random)]
+
+    def dev(self) -> list[Row]:
+        random = Random(0)
+        return [row for pool in self._dev for row in _draw(pool, {}, random)]
+
+    def _pool(self, source: Source, default_split: str) -> Pool:
+        part = slice(*(int(bound) if bound else None for bound in source.rows.split(":")))
+        if source.unlabelled:
+            rows = list(turn_rows(list(self._corpora.dialogues(source.data))[part]))
+        else:
+            key = source.data, source.split or default_split
+            if key not in self._loaded:
+                self._loaded[key] = self._corpora.rows(*key)
+            rows = self._loaded[key][part]
+        if not rows:
+            raise ValueError(f"{source.data} gives no rows.")
+        return Pool(source, rows)
+
+    def _hold_out(self) -> None:
+        """Make a dev set of whole dialogues: rows that open with the same turn stay on one side."""
+        openings = sorted({_opening(row) for row in self.labelled()})
+        if len(openings) < 2:
+            raise ValueError("A dev split needs at least two different dialogues: add rows, or pass --dev-data.")
+        count = min(max(1, round(len(openings) * self.recipe.dev_share)), len(openings) - 1)
+        held = set(Random(self.recipe.seed).sample(openings, count))
+
+        def side(pools: Sequence[Pool], is_dev: bool) -> list[Pool]:
+            split = (Pool(source, [row for row in rows if (_opening(row) in held) == is_dev]) for source, rows in pools)
+            return [pool for pool in split if pool.rows]
+
+        whole = [Pool(Source(data=source.data), rows) for source, rows in self._train if source.make == "labelled"]
+        self._dev, self._train = side(whole, True), side(self._train, False)
+
+
+def _opening(row: Row) -> str:
+    return next(filter(None, row["context"]), row["utterance"])
+
+
+def _complete_rows(pools: Sequence[Pool], share: float) -> list[Pool]:
+    """Sources that bring the complete rows among the labelled ones up to `share`."""
+    rows = [row for source, rows in pools if source.make == "labelled" for row in rows]
+    complete = sum(row["utterance"] == row["rewrite"] for row in rows)
+    size = round((share * len(rows) - complete) / max(1 - share, 0.05) / len(_COMPLETE_KINDS))
+    return [Pool(Source(data="", make=kind, size=size), rows) for kind in _COMPLETE_KINDS if size > 0]
+
+
+def _draw(pool: Pool, default_noise: dict[str, float], random: Random) -> Iterator[Row]:
+    source, rows = pool
+    noise = default_noise if source.noise is None else source.noise
+    for row in islice(_made(pool, random), source.size):
+        for name, apply in NOISES.items():
+            if random.random() < noise.get(name, 0):
+                row = apply(row, rows, random)
+        yield row
+
+
+def _made(pool: Pool, random: Random) -> Iterator[Row]:
+    """One pass over the pool, or with a `size`, as many as it takes."""
+    source, rows = pool
+    while True:
+        count = 0
+        for row in random.sample(rows, len(rows)):
+            if made := MAKERS[source.make](row, rows, random):
+                count += 1
+                yield made
+        if not count or source.size is None:
+            return

@@ -1,0 +1,82 @@
+"""The model that a run starts from."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import torch
+from huggingface_hub import hf_hub_download
+from transformers import AutoConfig, AutoTokenizer
+
+from ..adapter import ADAPTER_FILE, Adapter, with_pretrained_encoder
+from ..configuration_rast import RastConfig
+from ..dataset_scripts.base import Row
+from ..loading import download_error, find_model, load_model
+from ..modeling_rast import RastModel
+from ..tagging import choose_connectives
+from .recipe import Recipe
+
+# The shapes of trained weights, or what they expect as input, depend on these.
+_FIXED = ("head_size", "hints", "change_head", "lowercase")
+
+
+class Start(NamedTuple):
+    """`adapter` is set if the result can be saved as one. Its LoRA weights, if any, are not yet in `model`."""
+
+    model: RastModel
+    tokenizer: Any
+    adapter: Adapter | None
+
+
+def start_model(recipe: Recipe, rows: Sequence[Row]) -> Start:
+    settings = recipe.model.model_dump(exclude_none=True)
+    if recipe.encoder:
+        settings["connectives"] = choose_connectives(rows, recipe.model.connectives)
+        return _from_encoder(recipe, recipe.encoder, settings)
+    return _from_model(recipe, str(recipe.start_from), settings, rows)
+
+
+def _from_encoder(recipe: Recipe, encoder: str, settings: dict[str, Any]) -> Start:
+    is_local = Path(encoder).is_dir()
+    try:
+        # The Hub's cache names a snapshot's folder after its commit.
+        revision = None if is_local else Path(hf_hub_download(encoder, "config.json")).parent.name
+        encoder_config = AutoConfig.from_pretrained(encoder, revision=revision, trust_remote_code=False)
+        encoder_config.num_hidden_layers = recipe.encoder_layers or encoder_config.num_hidden_layers
+        tokenizer = AutoTokenizer.from_pretrained(encoder, revision=revision, trust_remote_code=False)
+        settings.setdefault("window", min(RastConfig.window, encoder_config.max_position_embeddings - 2))
+        model = with_pretrained_encoder(
+            RastConfig(encoder_config=encoder_config, **settings), encoder, revision=revision
+        )
+    except OSError as error:
+        raise download_error(encoder) from error
+    # As large as the keys that they compete with.
+    torch.nn.init.normal_(model.heads.special_keys.weight, std=0.5)
+    if model.hints is not None:
+        # The encoder starts out as it was pretrained.
+        torch.nn.init.zeros_(model.hints.weight)
+    name = str(Path(encoder).absolute()) if is_local else encoder
+    return Start(model, tokenizer, recipe.lora and Adapter(name, revision, recipe.lora.rank, recipe.lora.alpha, {}))
+
+
+def _from_model(recipe: Recipe, name: str, settings: dict[str, Any], rows: Sequence[Row]) -> Start:
+    folder = find_model(name)
+    trained, tokenizer = load_model(folder)
+    old = trained.config
+    for key in _FIXED:
+        if settings.get(key, getattr(old, key)) != getattr(old, key):
+            raise ValueError(f"'{key}' is {getattr(old, key)} in {name}, and cannot change in a trained model.")
+    settings["connectives"] = choose_connectives(rows, recipe.model.connectives, old.connectives)
+    config = RastConfig.from_dict(old.to_dict() | settings)
+
+    adapter = Adapter.read(folder) if recipe.lora and (folder / ADAPTER_FILE).is_file() else None
+    if adapter and recipe.lora and adapter.rank == recipe.lora.rank and adapter.alpha == recipe.lora.alpha:
+        model = with_pretrained_encoder(config, adapter.encoder, revision=adapter.revision)
+    else:
+        model, adapter = RastModel(config, trained.encoder), None
+    # New connectives are new rows at the end of a table; all else has its old shape.
+    state = model.state_dict()
+    for key, value in trained.state_dict().items():
+        if not key.startswith("encoder.") and key in state:
+            state[key][: len(value)] = value
+    return Start(model, tokenizer, adapter)

@@ -1,0 +1,53 @@
+"""Fit the decision to change an utterance on dev rows."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..dataset_scripts.base import Row
+from ..metrics.rewrite_metric.scoring import Scores, row_counts, summarise
+from ..modeling_rast import Proposal, RastModel
+from ..processing_rast import RastProcessor
+
+_THRESHOLDS = np.arange(1, 50) / 50
+_CONFIDENCE_WEIGHTS = (0.0, 0.5, 1.0)
+
+
+class Fit(NamedTuple):
+    threshold: float
+    confidence_weight: float
+    scores: Scores
+
+
+def fit_model(model: RastModel, processor: RastProcessor, rows: Sequence[Row], metric: str, max_needless: float) -> Fit:
+    proposals = model.propose([processor.window(row) for row in rows], processor)
+    weights = _CONFIDENCE_WEIGHTS if model.config.change_head else (0.0,)
+    return fit_threshold(proposals, [row["rewrite"] for row in rows], metric, max_needless, weights)
+
+
+def fit_threshold(
+    proposals: Sequence[Proposal],
+    rewrites: Sequence[str],
+    metric: str,
+    max_needless: float = 100,
+    confidence_weights: Sequence[float] = (0.0,),
+) -> Fit:
+    """The setting with the best `metric`, among those that edit at most `max_needless` percent of complete rows."""
+    utterances = [proposal.utterance for proposal in proposals]
+    kept = row_counts(utterances, rewrites, utterances)
+    changed = row_counts([proposal.result(0, 0).text for proposal in proposals], rewrites, utterances)
+    ranked = []
+    for weight in confidence_weights:
+        scores = np.array([proposal.score(weight) for proposal in proposals])
+        fits = [
+            Fit(float(threshold), weight, summarise(np.where(scores[:, None] >= threshold, changed, kept).sum(0)))
+            for threshold in _THRESHOLDS
+        ]
+        values = np.array([fit.scores[metric] for fit in fits])
+        # A lone peak on a small dev set is noise, so each threshold is judged with its neighbours.
+        smooth = np.convolve(np.pad(values, 2, mode="edge"), np.array([1, 2, 3, 2, 1]) / 9, mode="valid")
+        for fit, value in zip(fits, smooth, strict=True):
+            excess = max(0, (fit.scores["needless_edits"] or 0) - max_needless)
+            ranked.append(((-excess, round(value, 6), -abs(fit.threshold - 0.5)), fit))
+    return max(ranked, key=lambda item: item[0])[1]

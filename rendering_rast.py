@@ -1,0 +1,122 @@
+"""From per-unit tags to character edits that read right."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import regex
+
+from .edits_rast import Edit, Piece
+from .units_rast import PRONOUNS, WORD_CHARACTER, Unit, is_negation, unit_key
+
+_ENDS_WORD = regex.compile(rf"""(?:[{WORD_CHARACTER}\p{{M}},.;:!?%)\]}}”’&+#]|[^\s(\[]["'*`])$""", flags=regex.V1)
+_STARTS_WORD = regex.compile(rf"""[{WORD_CHARACTER}(\[{{“‘$€£&#@]|["'*`]+{WORD_CHARACTER}""", flags=regex.V1)
+_CLINGS_LEFT = regex.compile(r"['’][sS]\b|[,;:!?)\]]|\.(?!\w)")
+_SENTENCE_END = regex.compile(r"(?:^|(?<!\b\p{Lu}\p{Ll}{0,2})[.!?]\s)\s*$")
+_PLAIN_WORD = regex.compile(r"\p{Ll}+(?:['’-]\p{Ll}+)*(?![-/.@_]?[\p{Latin}\d])")
+# Words that have a capital only because they open a sentence.
+_OPENERS = frozenset(
+    """a an the my our your his her their its this that these those what which who whom whose when where why how
+    is are was were do does did can could would should has have had any some all and but or in on at of for from
+    with about after before besides other aside show list find give tell please there it he she they we you""".split()
+)
+_NAME_FOLLOWS = regex.compile(r"\S+\s+\p{Lu}")
+
+
+class Change(NamedTuple):
+    """Units `first` to `stop` (half-open, maybe none) of the utterance give way to `pieces`."""
+
+    first: int
+    stop: int
+    pieces: tuple[Piece, ...]
+
+
+def render(
+    utterance: str, turn: int, units: Sequence[Unit], deleted: Sequence[bool], inserted: Sequence[Sequence[Piece]]
+) -> tuple[Edit, ...]:
+    """`deleted` and `inserted` have an item for each unit and one for the end; `turn` is the utterance's index."""
+    edits = []
+    for change in _changes(deleted, inserted):
+        if _loses_meaning(units, change):
+            change = change._replace(stop=change.first)
+        if change.pieces or change.stop > change.first:
+            edit = _edit(utterance, turn, units, change)
+            if edit.text != utterance[edit.start : edit.end]:
+                edits.append(edit)
+    return tuple(edits)
+
+
+def _changes(deleted: Sequence[bool], inserted: Sequence[Sequence[Piece]]) -> Iterator[Change]:
+    first = 0
+    pieces: list[Piece] = []
+    for index, (is_deleted, new) in enumerate(zip(deleted, inserted, strict=True)):
+        for piece in new:
+            if not pieces or pieces[-1].text != piece.text:
+                pieces.append(piece)
+        if not is_deleted:
+            yield Change(first, index, tuple(pieces))
+            first, pieces = index + 1, []
+
+
+def _loses_meaning(units: Sequence[Unit], change: Change) -> bool:
+    """Whether a pronoun, a negation or the whole utterance would go with no span in its place."""
+    if any(piece.turn is not None for piece in change.pieces):
+        return False
+    gone = units[change.first : change.stop]
+    return len(gone) == len(units) or any(unit.key in PRONOUNS or is_negation(unit.key) for unit in gone)
+
+
+def _space(left: str, right: str) -> str:
+    needed = _ENDS_WORD.search(left[-2:]) and _STARTS_WORD.match(right) and not _CLINGS_LEFT.match(right)
+    return " " if needed else ""
+
+
+def _edit(utterance: str, turn: int, units: Sequence[Unit], change: Change) -> Edit:
+    first, stop, pieces = change
+    kept_before = units[first - 1].end if first else units[0].start
+    kept_after = units[stop].start if stop < len(units) else units[-1].end
+    start, end = (units[first].start, units[stop - 1].end) if stop > first else (kept_after, kept_after)
+    if pieces and _CLINGS_LEFT.match(pieces[0].text):
+        start, end = kept_before, (end if stop > first else kept_before)
+    elif not pieces:
+        # A deletion takes the space on one side with it.
+        keeps_left_space = not first or (start > kept_before and end < kept_after)
+        if keeps_left_space:
+            end = kept_after
+        elif stop == len(units) or _CLINGS_LEFT.match(utterance, kept_after):
+            start = kept_before
+
+    left = utterance[:start]
+    opens_sentence = bool(_SENTENCE_END.search(left))
+    # Someone who types no capitals gets none from us.
+    capital = opens_sentence and first < len(units) and units[first].text[0].isupper()
+    text = ""
+    for piece in pieces:
+        words = piece.text if opens_sentence and not text else _lower_opener(piece.text)
+        text += _space(left + text, words) + words
+
+    if capital and stop < len(units) and (not pieces or stop == first):
+        # The utterance's own next word gains or loses the head of the sentence.
+        word = units[stop]
+        recased = _lower_opener(word.text) if pieces else _capitalise(word.text)
+        if recased != word.text and end == word.start:
+            text += _space(left + text, recased) + recased
+            pieces, end = (*pieces, Piece(word.text, turn, word.start, word.end)), word.end
+    if capital:
+        text = _capitalise(text)
+    return Edit(start, end, text + _space(left + text, utterance[end:]), pieces)
+
+
+def _capitalise(text: str) -> str:
+    """Only a plain lower-case word changes, so `iPhone` and `x86` stay as typed."""
+    if _PLAIN_WORD.match(text) and len(text[0].upper()) == 1:
+        return text[0].upper() + text[1:]
+    return text
+
+
+def _lower_opener(text: str) -> str:
+    """`The heat pump` loses its capital inside a sentence; `The Beatles` and `Show Boat` keep theirs."""
+    word, _, rest = text.partition(" ")
+    is_label = word == "A" and not rest
+    if unit_key(word) in _OPENERS and word.istitle() and not is_label and not _NAME_FOLLOWS.match(text):
+        return text[0].lower() + text[1:]
+    return text

@@ -1,0 +1,61 @@
+"""Units: the stretches of text that are never cut, and the word classes that decoding protects."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import regex
+
+WORD_CHARACTER = r"[[\p{L}\p{N}]--\p{Han}]"
+_RUN = rf"(?:(?={WORD_CHARACTER})\X)+"
+_POSSESSIVE = rf"['’][sS](?![{WORD_CHARACTER}\p{{M}}])"
+_JOINER = rf"(?:[-_./@&]|(?<=\d)[,:](?=\d)|(?!{_POSSESSIVE})['’])"
+_UNIT = regex.compile(
+    rf"{_RUN}(?:{_JOINER}{_RUN})*(?:\+\+(?!\X(?<!\W)))?|(?<=\S)(?={_POSSESSIVE}).\X|\X", flags=regex.V1
+)
+_HAN = regex.compile(r"\p{Han}")
+
+PRONOUNS = frozenset(
+    """他 她 它 这 那 此 其 该 ta he him his she her hers it its they them their theirs
+    this that these those there here one ones""".split()
+)
+NEGATIONS = frozenset("不 没 别 无 非 未 勿 莫 否 no not never none nor neither without cannot nothing".split())
+
+
+class Unit(NamedTuple):
+    text: str
+    start: int
+    end: int
+
+    @property
+    def key(self) -> str:
+        return unit_key(self.text)
+
+
+def unit_key(text: str) -> str:
+    """What two units must share to count as the same word."""
+    return text.lower().replace("’", "'")
+
+
+def has_han(text: str) -> bool:
+    return _HAN.search(text) is not None
+
+
+def is_negation(key: str) -> bool:
+    return key in NEGATIONS or key.endswith("n't")
+
+
+def iter_units(text: str) -> Iterator[Unit]:
+    """Yield each Han character, word (`3.5`, `O'Neil`, `XR-200/b`), `'s` and other grapheme but spaces."""
+    for match in _UNIT.finditer(text):
+        if not match[0].isspace():
+            yield Unit(match[0], *match.span())
+
+
+def source_lines(turn: str, units: Iterable[Unit]) -> list[list[Unit]]:
+    """Group a turn's units at line breaks, which no span crosses."""
+    lines: list[list[Unit]] = []
+    for unit in units:
+        if not lines or "\n" in turn[lines[-1][-1].end : unit.start]:
+            lines.append([])
+        lines[-1].append(unit)
+    return lines
