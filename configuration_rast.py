@@ -26,7 +26,7 @@ class RastConfig(PreTrainedConfig):
     """
 
     model_type = "rast"
-    sub_configs = {"encoder_config": AutoConfig}  # noqa: RUF012
+    sub_configs = {"encoder_config": AutoConfig}
     has_no_defaults_at_init = True
 
     encoder_config: Any = None

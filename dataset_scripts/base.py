@@ -1,6 +1,8 @@
 """What all builders share. A corpus says where its files are, and how to read one."""
 
 import hashlib
+import json
+import logging
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,8 +13,12 @@ from datasets import List, Value
 
 from rast.tagging import tag
 
-Row = dict[str, Any]
+logger = logging.getLogger(__name__)
 
+Row = dict[str, Any]
+Files = Mapping[str, tuple[str, ...]]
+
+_SPLITS = ("train", "validation", "test")
 TEXT, NUMBER = Value("string"), Value("int32")
 _PIECE = {"text": TEXT, "turn": NUMBER, "start": NUMBER, "end": NUMBER}
 FEATURES = {
@@ -44,72 +50,83 @@ class DialogueBuilder(datasets.GeneratorBasedBuilder):
     credit: ClassVar[str]
     licence: ClassVar[str]
     columns: ClassVar[Mapping[str, Any]] = {}
-    # Each split's file names, of which the first that exists is read.
-    files: ClassVar[Mapping[str, tuple[str, ...]]]
+    # Each split's file: its official name, then other names that a local copy may have.
+    files: ClassVar[Files] = {}
+    # In place of `files`, for a corpus with configs. The config `all` joins the parts.
+    parts: ClassVar[Mapping[str, Files]] = {}
     # A zip archive, or the folder that holds the files.
     url: ClassVar[str]
     checksums: ClassVar[Mapping[str, str]] = {}
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        if cls.parts:
+            cls.BUILDER_CONFIGS = [DialogueConfig(name, cls.VERSION) for name in ("all", *cls.parts)]
+            cls.DEFAULT_CONFIG_NAME = "all"
 
     def __init__(self, *args: Any, data_dir: str | Path | None = None, **kwargs: Any) -> None:
         if data_dir is not None:
             data_dir = str(local_folder(data_dir, self.corpus))
             # The cache is keyed by the config, so an edited file has to change the config.
-            kwargs["source_hash"] = " ".join(map(_sha256, sorted(self._present(Path(data_dir)).values())))
+            layouts = self.parts.values() or [self.files]
+            paths = {path for files in layouts for path in _find(Path(data_dir), files).values()}
+            siblings = {sibling for path in paths for sibling in path.parent.glob(f"{path.stem}.*")}
+            kwargs["source_hash"] = " ".join(map(_sha256, sorted(siblings)))
         super().__init__(*args, data_dir=data_dir, **kwargs)
 
-    def read(self, path: Path, split: str) -> Iterator[Row]:
-        """Yield `context`, `utterance`, `rewrite` and this corpus's `columns`."""
+    def read(self, path: Path, split: str, part: str) -> Iterator[Row]:
+        """Yield `context`, `utterance`, `rewrite` and this corpus's `columns`. `part` is empty without configs."""
         raise NotImplementedError
 
-    def split_files(self) -> dict[str, list[Path]]:
-        """Each split's files, which are downloaded unless there is a `data_dir`."""
-        found = self._present(Path(self.config.data_dir)) if self.config.data_dir else self._download()
-        splits = self._group(found)
+    def split_files(self) -> dict[str, dict[str, Path]]:
+        """Each split's file in each part. They are downloaded unless there is a `data_dir`."""
+        splits: dict[str, dict[str, Path]] = {}
+        for part, files in self._layouts().items():
+            found = _find(Path(self.config.data_dir), files) if self.config.data_dir else self._download(files)
+            for split, path in found.items():
+                splits.setdefault(split, {})[part] = path
         if not splits:
-            names = sorted({name for names in self.files.values() for name in names})
+            names = dict.fromkeys(name for files in self._layouts().values() for name, *_ in files.values())
             where = self.config.data_dir or self.url
             raise FileNotFoundError(f"{where} holds no file of the {self.corpus} corpus: expected {', '.join(names)}.")
-        return splits
+        return {split: splits[split] for split in _SPLITS if split in splits}
 
     def has_files(self) -> bool:
-        return not self.config.data_dir or bool(self._group(self._present(Path(self.config.data_dir))))
+        folder = self.config.data_dir
+        return not folder or any(_find(Path(folder), files) for files in self._layouts().values())
 
     def rows(self, split: str) -> Iterator[Row]:
         """A split's rows without the tag columns, straight from the source."""
         splits = self.split_files()
         if split not in splits:
             raise ValueError(f"{self.corpus} has no split '{split}' here; it has {', '.join(splits)}.")
-        rows = (row for path in splits[split] for row in self.read(path, split))
-        return ({"id": f"{split}-{number}", **row} for number, row in enumerate(rows))
+        if absent := [part for part in self._layouts() if part not in splits[split]]:
+            logger.warning("This copy of %s has no %s file for %s.", self.corpus, split, ", ".join(absent))
+        for part, path in splits[split].items():
+            try:
+                for number, row in enumerate(self.read(path, split, part)):
+                    yield {"id": f"{part}-{split}-{number}".lstrip("-"), **row}
+            except (KeyError, TypeError, AttributeError, json.JSONDecodeError, UnicodeError) as error:
+                raise ValueError(f"{path} is not in the format of {self.corpus}: {error!r:.100}.") from error
 
-    def _group(self, found: Mapping[str, Path]) -> dict[str, list[Path]]:
-        splits = {split: [found[name] for name in names if name in found][:1] for split, names in self.files.items()}
-        return {split: paths for split, paths in splits.items() if paths}
+    def _layouts(self) -> Mapping[str, Files]:
+        chosen = {part: files for part, files in self.parts.items() if self.config.name in (part, "all")}
+        return chosen or {"": self.files}
 
-    def _present(self, folder: Path) -> dict[str, Path]:
-        """Archives keep their files up to two folders down."""
-        names = {name for names in self.files.values() for name in names}
-        matches = {
-            name: [path for depth in range(3) for path in sorted(folder.glob("*/" * depth + name))] for name in names
-        }
-        return {name: paths[0] for name, paths in matches.items() if paths}
-
-    def _download(self) -> dict[str, Path]:
+    def _download(self, files: Files) -> dict[str, Path]:
         manager = datasets.DownloadManager(dataset_name=self.corpus)
         try:
             if self.url.endswith(".zip"):
-                return self._present(Path(manager.download_and_extract(self.url)))
-            names = {name for names in self.files.values() for name in names}
-            found = {name: Path(manager.download(self.url + name)) for name in sorted(names)}
+                return _find(Path(manager.download_and_extract(self.url)), files)
+            found = {split: Path(manager.download(self.url + name)) for split, (name, *_) in files.items()}
         except Exception as error:  # each HTTP client has a family of its own
             raise ConnectionError(
-                f"Could not download {self.corpus} from {self.url}: check the network, or name a local copy with --data-dir."
+                f"Could not download {self.corpus} from {self.url}: check the network, "
+                "or name a local copy with --data-dir."
             ) from error
-        for name, expected in self.checksums.items():
-            if _sha256(found[name]) != expected:
-                raise ValueError(
-                    f"The download of {name} does not match its SHA-256: delete {found[name]} and try again."
-                )
+        for split, (name, *_) in files.items():
+            if name in self.checksums and _sha256(found[split]) != self.checksums[name]:
+                raise ValueError(f"The download of {name} does not match its SHA-256: delete {found[split]} and retry.")
         return found
 
     def _info(self) -> datasets.DatasetInfo:
@@ -139,6 +156,10 @@ def local_folder(data_dir: str | Path, name: str) -> Path:
     return folder / name if (folder / name).is_dir() else folder
 
 
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_text(encoding="utf-8-sig"))
+
+
 def text_lines(path: Path) -> Iterator[tuple[int, str]]:
     """Numbered lines, without the blank ones."""
     with path.open(encoding="utf-8-sig") as file:
@@ -152,6 +173,15 @@ def tab_fields(path: Path, count: int, separator: str = "\t") -> Iterator[list[s
         if len(fields) != count:
             raise ValueError(f"{path}, line {number}: expected {count} tab-separated fields, found {len(fields)}.")
         yield fields
+
+
+def _find(folder: Path, files: Files) -> dict[str, Path]:
+    """Archives keep their files up to two folders down."""
+    matches = {
+        split: [path for name in names for depth in range(3) for path in sorted(folder.glob("*/" * depth + name))]
+        for split, names in files.items()
+    }
+    return {split: paths[0] for split, paths in matches.items() if paths}
 
 
 def _sha256(path: Path) -> str:

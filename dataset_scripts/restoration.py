@@ -13,13 +13,13 @@ class Restoration(DialogueBuilder):
     credit = "Pan et al. 2019, Improving Open-Domain Dialogue Systems via Multi-Turn Incomplete Utterance Restoration"
     licence = "none found"
     url = "https://ai.tencent.com/ailab/nlp/en/dialogue/datasets/Restoration-200K.zip"
-    files = {  # noqa: RUF012
+    files = {
         "train": ("train.sr", "train.txt"),
         "validation": ("valid.sr", "valid.txt"),
         "test": ("test.sr", "test.txt"),
     }
 
-    def read(self, path: Path, split: str) -> Iterator[Row]:
+    def read(self, path: Path, split: str, part: str) -> Iterator[Row]:
         return _official(path) if path.suffix == ".sr" else _tabbed(path)
 
 

@@ -14,10 +14,10 @@ class Rewrite(DialogueBuilder):
     url = "https://raw.githubusercontent.com/chin-gyou/dialogue-utterance-rewriter/5433e43af1b14d7d3a8d2142f26e46db4322c061/"
     files = dict.fromkeys(("train", "validation", "test"), ("corpus.txt",))
 
-    def read(self, path: Path, split: str) -> Iterator[Row]:
+    def read(self, path: Path, split: str, part: str) -> Iterator[Row]:
         lines = list(tab_fields(path, 4, separator="\t\t"))
         # The RaST paper's 18,000, 1,000 and 1,000 lines.
         dev, test = len(lines) * 18 // 20, len(lines) * 19 // 20
-        part = {"train": lines[:dev], "validation": lines[dev:test], "test": lines[test:]}[split]
-        for *context, utterance, rewrite in part:
+        chosen = {"train": lines[:dev], "validation": lines[dev:test], "test": lines[test:]}[split]
+        for *context, utterance, rewrite in chosen:
             yield {"context": context, "utterance": utterance, "rewrite": rewrite}

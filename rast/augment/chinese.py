@@ -15,6 +15,7 @@ _CLOSINGS = """谢谢 谢谢你 谢谢您 多谢 谢啦 非常感谢 感谢 辛�
 _OFFERS = """需要我帮您{} 要我现在{}吗 是否需要{} 我可以为您{} 您想{}吗 稍后给您{} 我来{}吧 已经帮您{}了""".split()
 _SERVICES = """查一下订单 发送详细地址 预订座位 说明办理流程 转接人工客服 设置提醒 取消预约 推荐几款 申请退款 整理一份清单
 介绍套餐 核对账单""".split()
+OPPOSITES = {one: other for pair in "大小 高低 多少 早晚 前后 男女".split() for one, other in (pair, pair[::-1])}
 
 _REFERS = regex.compile(r"[他她它这那此其该]|呢[？?。]?$")
 _QUESTION = regex.compile(r"[吗呢么谁哪啥几]|多[少大久远]|如何|(.)[不没]\1")
@@ -38,6 +39,14 @@ def short_reply(random: Random) -> str:
 def offer(random: Random) -> str:
     """A turn that invites a short reply."""
     return random.choice(_OFFERS).format(random.choice(_SERVICES))
+
+
+def introduction(title: str, random: Random) -> str:
+    return random.choice(["介绍一下{}", "你知道{}吗", "聊聊{}吧"]).format(title)
+
+
+def what_about(words: str, random: Random) -> str:
+    return random.choice(["{}呢", "那{}呢"]).format(words)
 
 
 def long_answer(opening: str, more: Sequence[str], random: Random) -> str:

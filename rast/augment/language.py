@@ -5,12 +5,17 @@ from random import Random
 from typing import Protocol
 
 from ..dataset_scripts.base import Row
-from . import chinese
+from ..units_rast import has_han
+from . import chinese, english
 
 
 class Language(Protocol):
+    OPPOSITES: dict[str, str]
+
     def short_reply(self, random: Random) -> str: ...
     def offer(self, random: Random) -> str: ...
+    def introduction(self, title: str, random: Random) -> str: ...
+    def what_about(self, words: str, random: Random) -> str: ...
     def long_answer(self, opening: str, more: Sequence[str], random: Random) -> str: ...
     def looks_complete(self, turn: str) -> bool: ...
     def restyle(self, row: Row, random: Random) -> Row: ...
@@ -18,4 +23,4 @@ class Language(Protocol):
 
 
 def language_of(row: Row) -> Language:
-    return chinese
+    return chinese if any(map(has_han, [row["utterance"], *row["context"][-2:]])) else english

@@ -1,14 +1,17 @@
 """New rows from old ones. A maker returns None for a row that does not suit it."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from difflib import SequenceMatcher
 from random import Random
 
 from ..dataset_scripts.base import Row
+from ..units_rast import iter_units
 from .language import language_of
 
 Maker = Callable[[Row, Sequence[Row], Random], Row | None]
 
 _RECENT_TURNS = 3
+_LONGEST_VALUE = 5
 
 
 def turn_rows(dialogues: Iterable[Sequence[str]]) -> Iterator[Row]:
@@ -71,6 +74,34 @@ def _unshortened(row: Row, pool: Sequence[Row], random: Random) -> Row | None:
     return made and _fed_back(made, pool, random)
 
 
+def _substituted(row: Row, pool: Sequence[Row], random: Random) -> Row | None:
+    """A complete question, then "how about" with another number, value or opposite for one part of it."""
+    language, question = language_of(row), row["rewrite"]
+    units = list(iter_units(question))
+    options = [
+        (i, i + 1, language.OPPOSITES[unit.key]) for i, unit in enumerate(units) if unit.key in language.OPPOSITES
+    ]
+    for index, unit in enumerate(units):
+        if unit.text.isdecimal() and len(unit.text) < 10:
+            options.append((index, index + 1, str(abs(int(unit.text) + random.choice([-7, -3, -1, 1, 2, 10])))))
+    # Where the rewrite differs from the turn before in one place, the two can trade places.
+    previous = "".join(row["context"][-1:])
+    old = list(iter_units(previous))
+    keys = ([unit.key for unit in side if unit.text not in "?.？。"] for side in (units, old))
+    match [step for step in SequenceMatcher(None, *keys).get_opcodes() if step[0] != "equal"]:
+        case [("replace", first, stop, old_first, old_stop)] if old_stop - old_first <= _LONGEST_VALUE:
+            options += [(first, stop, previous[old[old_first].start : old[old_stop - 1].end])] * 3
+    if not options or not language.looks_complete(question):
+        return None
+    first, stop, new = random.choice(options)
+    start, end = units[first].start, units[stop - 1].end
+    # People often repeat a word or two around the new part.
+    left = units[max(0, first - random.choice([0, 0, 1, 1, 2]))].start
+    right = units[stop].end if stop < len(units) and units[stop].text.isalpha() and random.random() < 0.25 else end
+    utterance = language.what_about(question[left:start] + new + question[end:right], random)
+    return {"context": [question], "utterance": utterance, "rewrite": question[:start] + new + question[end:]}
+
+
 MAKERS: dict[str, Maker] = {
     "labelled": _labelled,
     "fed_back": _fed_back,
@@ -79,4 +110,5 @@ MAKERS: dict[str, Maker] = {
     "short_reply": _short_reply,
     "shortened": _shortened,
     "unshortened": _unshortened,
+    "substituted": _substituted,
 }

@@ -5,9 +5,26 @@ from random import Random
 
 from ..dataset_scripts.base import Row
 from ..tagging import tag
+from ..tagging.lexicon import content_words
 from .language import language_of
 
 Noise = Callable[[Row, Sequence[Row], Random], Row]
+
+
+def _untitle(row: Row, pool: Sequence[Row], random: Random) -> Row:
+    """Someone brings the topic up, in place of CANARD's two title lines."""
+    if row["context"][:1] != [row.get("title")]:
+        return row
+    return {**row, "context": [language_of(row).introduction(row["title"], random), "", *row["context"][2:]]}
+
+
+def _drop_answers(row: Row, pool: Sequence[Row], random: Random) -> Row:
+    """Keep only the user's side of an alternating dialogue, if the rewrite takes nothing from the other."""
+    context = row["context"][::2]
+    needed = content_words([row["rewrite"]]) & content_words(row["context"])
+    if len(row["context"]) % 2 or needed - content_words([*context, row["utterance"]]):
+        return row
+    return {**row, "context": context}
 
 
 def _drop_turn(row: Row, pool: Sequence[Row], random: Random) -> Row:
@@ -49,6 +66,8 @@ def _restyle(row: Row, pool: Sequence[Row], random: Random) -> Row:
 
 # In the order in which they apply.
 NOISES: dict[str, Noise] = {
+    "untitle": _untitle,
+    "drop_answers": _drop_answers,
     "drop_turn": _drop_turn,
     "interrupt": _interrupt,
     "ramble": _ramble,

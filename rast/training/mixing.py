@@ -1,5 +1,6 @@
 """From a recipe's sources to the rows of each epoch and of the dev set."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from random import Random
@@ -7,10 +8,13 @@ from typing import NamedTuple
 
 from ..augment.makers import MAKERS, turn_rows
 from ..augment.noise import NOISES
+from ..augment.scenes import scene_rows
 from ..data.corpora import Corpora
 from ..dataset_scripts.base import Row
 from .recipe import Recipe, Source
 
+_SCENES = "scenes:"
+_DEV_STRIDE = 8
 _COMPLETE_KINDS = ("fed_back", "new_topic", "short_reply")
 
 
@@ -25,8 +29,8 @@ class Mix:
     def __init__(self, recipe: Recipe, corpora: Corpora) -> None:
         self.recipe, self._corpora = recipe, corpora
         self._loaded: dict[tuple[str, str], list[Row]] = {}
-        self._train = [self._pool(source, "train") for source in recipe.train]
-        self._dev = [self._pool(source, "validation") for source in recipe.dev]
+        self._dev = [self._pool(source, is_dev=True) for source in recipe.dev]
+        self._train = [self._pool(source, is_dev=False) for source in recipe.train]
         if not self._dev:
             self._hold_out()
         for pools in (self._train, self._dev):
@@ -45,15 +49,22 @@ class Mix:
         random = Random(0)
         return [row for pool in self._dev for row in _draw(pool, {}, random)]
 
-    def _pool(self, source: Source, default_split: str) -> Pool:
+    def _pool(self, source: Source, is_dev: bool) -> Pool:
         part = slice(*(int(bound) if bound else None for bound in source.rows.split(":")))
-        if source.unlabelled:
+        if source.data.startswith(_SCENES):
+            rows = scene_rows(source.data.removeprefix(_SCENES), Random(f"{self.recipe.seed} {is_dev}"))[part]
+        elif source.unlabelled:
             rows = list(turn_rows(list(self._corpora.dialogues(source.data))[part]))
         else:
-            key = source.data, source.split or default_split
+            key = source.data, source.split or ("validation" if is_dev else "train")
             if key not in self._loaded:
                 self._loaded[key] = self._corpora.rows(*key)
             rows = self._loaded[key][part]
+        if source.split_by:
+            held = set(sorted(_values(rows, source.split_by))[::_DEV_STRIDE])
+            rows = [row for row in rows if (str(row.get(source.split_by)) in held) == is_dev]
+        if source.avoid and not is_dev:
+            rows = _avoiding(rows, _values([row for pool in self._dev for row in pool.rows], source.avoid))
         if not rows:
             raise ValueError(f"{source.data} gives no rows.")
         return Pool(source, rows)
@@ -72,6 +83,22 @@ class Mix:
 
         whole = [Pool(Source(data=source.data), rows) for source, rows in self._train if source.make == "labelled"]
         self._dev, self._train = side(whole, True), side(self._train, False)
+
+
+def _values(rows: Sequence[Row], column: str) -> set[str]:
+    if not (values := {str(row[column]) for row in rows if column in row}):
+        raise ValueError(f"The recipe names the column '{column}', which its rows do not have.")
+    return values
+
+
+def _avoiding(rows: Sequence[Row], names: set[str]) -> list[Row]:
+    """Leave out each dialogue that mentions one of the names. `Hugo (film)` is mentioned as `Hugo`."""
+    bare = (re.escape(re.sub(r" \(.*\)$", "", name)) for name in names)
+    mention = re.compile(rf"(?<!\w)(?:{'|'.join(bare)})(?!\w)", re.IGNORECASE)
+    dialogues = [row.get("dialogue_id", _opening(row)) for row in rows]
+    texts = ("\n".join([*row["context"], row["utterance"], row.get("rewrite", "")]) for row in rows)
+    dropped = {dialogue for dialogue, text in zip(dialogues, texts, strict=True) if mention.search(text)}
+    return [row for dialogue, row in zip(dialogues, rows, strict=True) if dialogue not in dropped]
 
 
 def _opening(row: Row) -> str:

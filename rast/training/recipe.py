@@ -42,6 +42,8 @@ class Source(Section):
     split: str | None = None
     unlabelled: bool = False
     rows: Annotated[str, Field(pattern=r"^(-?\d+)?:(-?\d+)?$")] = ":"
+    split_by: str | None = None
+    avoid: str | None = None
     make: str = "labelled"
     size: PositiveInt | None = None
     noise: dict[str, Share] | None = None
