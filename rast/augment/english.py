@@ -16,10 +16,11 @@ _GREETINGS = _phrases(
     "hi | hello | hey | hey there | good morning | good evening | hello again | are you there | excuse me"
 )
 _ASSENTS = _phrases(
-    """ok | okay | yes | yeah | yep | sure | no | nope | alright | all right | fine | great | perfect | cool | nice | good
-    | awesome | got it | I see | understood | sounds good | yes please | not now | never mind | go ahead | wow | oh | hmm
-    | interesting | that's right | that's fine | that works | that helps | makes sense | no problem | one moment | maybe
-    | correct | exactly | of course | not really | good to know | that's great | I'm not sure | haha | oh no | wait"""
+    """ok | okay | yes | yeah | yep | sure | no | nope | alright | all right | fine | great | perfect | cool | nice
+    | good | awesome | got it | I see | understood | sounds good | yes please | not now | never mind | go ahead
+    | wow | oh | hmm | interesting | that's right | that's fine | that works | that helps | makes sense | no problem
+    | one moment | maybe | correct | exactly | of course | not really | good to know | that's great | I'm not sure
+    | haha | oh no | wait"""
 )
 _CLOSINGS = _phrases(
     """thanks | thank you | thanks a lot | thank you so much | many thanks | thanks for your help | bye | goodbye
@@ -31,12 +32,14 @@ _OFFERS = _phrases(
 )
 _SERVICES = _phrases(
     """check the order | send the address | book a table | explain the steps | set a reminder | cancel the booking
-    | suggest a few | start a refund | make a list | describe the plans | go over the bill | call them | read it aloud"""
+    | suggest a few | start a refund | make a list | describe the plans | go over the bill | call them
+    | read it aloud"""
 )
 _OPPOSITES = _phrases(
-    """most least | highest lowest | largest smallest | maximum minimum | first last | earliest latest | before after
-    | more less | above below | over under | best worst | oldest youngest | longest shortest | average total
-    | top bottom | ascending descending | higher lower | larger smaller | home away | won lost | greater less"""
+    """most least | highest lowest | largest smallest | maximum minimum | first last | earliest latest
+    | before after | more less | above below | over under | best worst | oldest youngest | longest shortest
+    | average total | top bottom | ascending descending | higher lower | larger smaller | home away | won lost
+    | greater less"""
 )
 OPPOSITES = {one: other for pair in map(str.split, _OPPOSITES) for one, other in (pair, pair[::-1])}
 _WHAT_ABOUT = _phrases("how about {}? | what about {}? | and {}? | How about {}? | What about {}? | And {}? | {}?")

@@ -50,7 +50,7 @@ def read_records(
     try:
         shared = None if table.header is None else find_columns(table.header)
     except ValueError as error:
-        raise ValueError(f"{table.name}: {error}") from None
+        raise ValueError(f"{table.name}, header (the first row): {error}") from None
     with closing(ChatLog()) as log:
         for raw in table:
             try:
@@ -78,7 +78,8 @@ def read_rows(
                     f"{table.name}, line {record.line}: the rewrite is empty; repeat a complete utterance there."
                 )
             if table.header is not None and "prediction" in texts:
-                texts["prediction"] = unguarded(texts["prediction"])
+                # We wrote this table, and may have guarded any of its cells.
+                utterance, texts = unguarded(utterance), {name: unguarded(text) for name, text in texts.items()}
             yield {**record.fields, "context": list(context), "utterance": utterance, **texts}
 
 

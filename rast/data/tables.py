@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
 MAX_ROW_BYTES = 10_000_000
-_UNDECODED = re.compile("[\udc80-\udcff\0]")
+_UNDECODED = re.compile("[\udc80-\udcff]")
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 _OPEN_QUOTE = re.compile(r'(?:^|\t)"(?:[^"]|"")*$')
 
@@ -53,6 +53,10 @@ class Lines:
         while len(self._ahead) <= offset:
             number = self.number + len(self._ahead) + 1
             line = self._file.readline(MAX_ROW_BYTES + 1)
+            if "\0" in line:
+                raise ValueError(
+                    f"{self.name}, line {number}: a NUL character. If this is UTF-16, pass --encoding utf-16."
+                )
             if _UNDECODED.search(line):
                 raise UnicodeError(number)
             self._ahead.append(line.removeprefix("\ufeff") if number == 1 else line)
@@ -74,7 +78,7 @@ class Table:
         self._lines, self.name = lines, lines.name
         self.header: list[str] | None = None
         first = lines.peek().lstrip() if lines.next_row() else ""
-        if first.startswith("[") and suffix not in (".csv", ".tsv", ".jsonl"):
+        if re.match(r"\[\s*(?:\{|$)", first):
             raise ValueError(f"{self.name} is a JSON array: give JSON Lines, with one object on each line.")
         if first and suffix not in (".jsonl", ".ndjson", ".json") and not first.startswith("{"):
             self._read_header()
@@ -106,6 +110,8 @@ class Table:
             next(self._lines)
         first = self._lines.peek()
         self._delimiter = max(",;\t", key=_QUOTED.sub("", first).count)
+        # Spaces belong to a cell, unless the header shows that each delimiter is followed by one.
+        self._spaced = first.count(self._delimiter) == first.count(f"{self._delimiter} ")
         self._quotes_all = first.startswith('"')
         try:
             self.header = next(csv.reader(self._lines, delimiter=self._delimiter, skipinitialspace=True), [])
@@ -120,7 +126,7 @@ class Table:
         if self._delimiter == "\t" and not self._has_quoted_break(width):
             return [self._unquoted(cell) for cell in next(self._lines).rstrip("\r\n").split("\t")]
         try:
-            return next(csv.reader(self._lines, delimiter=self._delimiter, strict=True))
+            return next(csv.reader(self._lines, delimiter=self._delimiter, skipinitialspace=self._spaced, strict=True))
         except csv.Error as error:
             raise csv.Error(f"a quote is not closed, or not doubled inside its cell ({error})") from None
 
