@@ -12,7 +12,7 @@ from transformers.utils import ModelOutput
 from .configuration_rast import RastConfig, check_threshold
 from .dialogue_rast import DialogueLike
 from .edits_rast import Edit, RewriteResult, apply_edits
-from .heads_rast import Layout, Mode, RastHeads, Tags
+from .heads_rast import Layout, Mode, RastHeads, Tagged, Tags
 
 # Saving a model copies the files that this one imports, and the pipeline has to be among them.
 from .pipeline_rast import RastPipeline  # noqa: F401
@@ -30,6 +30,8 @@ class RastOutput(ModelOutput):
     log_prob: Tensor | None = None
     tag_log_prob: Tensor | None = None
     tags: Tags | None = None
+    samples: Tagged | None = None  # [batch * num_samples], each row's samples side by side
+    best: Tagged | None = None
 
 
 class Proposal(NamedTuple):
@@ -100,8 +102,12 @@ class RastModel(PreTrainedModel):
         text_ids: Tensor | None = None,
         labels: Sequence[Tensor] | None = None,
         mode: Mode = "best",
+        num_samples: int = 0,
     ) -> RastOutput:
-        """Take `RastProcessor.collate`'s output, or a tokenizer's for a (context, utterance) pair."""
+        """Take `RastProcessor.collate`'s output, or a tokenizer's for a (context, utterance) pair.
+
+        With `num_samples`, the same pass of the encoder also gives the `samples` and the `best` tags that RL compares.
+        """
         attention_mask = torch.ones_like(input_ids) if attention_mask is None else attention_mask
         token_type_ids = torch.zeros_like(input_ids) if token_type_ids is None else token_type_ids
         if slot_mask is None or end_mask is None or reach is None or text_ids is None:
@@ -111,13 +117,16 @@ class RastModel(PreTrainedModel):
         states = self.encode(input_ids, attention_mask, token_type_ids, hint_ids)
         with torch.autocast(states.device.type, enabled=False):
             states = states.to(next(self.heads.parameters()).dtype)
-            tagged = (
-                self.heads(states, layout, mode)
-                if labels is None
-                else self.heads(states, layout, "score", Tags(*labels))
-            )
+            given = None if labels is None else Tags(*labels)
+            tagged = self.heads(states, layout, mode if given is None else "score", given)
+            samples = best = None
+            if num_samples:
+                copies = [tensor.repeat_interleave(num_samples, 0) for tensor in (states, *layout)]
+                samples = self.heads(copies[0], Layout(*copies[1:]), "sample")
+                with torch.no_grad():
+                    best = self.heads(states, layout, "best")
         loss = None if labels is None else -tagged.log_prob.mean()  # Eq. 11
-        return RastOutput(loss, tagged.change_logit, tagged.log_prob, tagged.tag_log_prob, tagged.tags)
+        return RastOutput(loss, tagged.change_logit, tagged.log_prob, tagged.tag_log_prob, tagged.tags, samples, best)
 
     def rewrite(
         self, dialogues: Iterable[DialogueLike], tokenizer: Any, *, threshold: float | None = None
@@ -133,7 +142,7 @@ class RastModel(PreTrainedModel):
         proposals = [Proposal(window.dialogue.utterance, window.truncated) for window in windows]
         if self.training:
             self.eval()
-        for batch in _batches(windows):
+        for batch in length_batches(windows):
             inputs = processor.collate([windows[index] for index in batch])
             output = self(**{name: tensor.to(self.device) for name, tensor in inputs.items()})
             _, deletions, starts, ends = (tensor.cpu() for tensor in output.tags)
@@ -146,7 +155,7 @@ class RastModel(PreTrainedModel):
         return proposals
 
 
-def _batches(windows: Sequence[Window]) -> Iterator[list[int]]:
+def length_batches(windows: Sequence[Window]) -> Iterator[list[int]]:
     """The windows that need the model, in groups of like length."""
     batch: list[int] = []
     for length, index in sorted((len(window.input_ids), i) for i, window in enumerate(windows) if window.sources):

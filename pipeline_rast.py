@@ -33,16 +33,16 @@ class RastPipeline(Pipeline):
         results = [self.postprocess(proposal, **options) for proposal in self._forward(windows)]
         return results[0] if single else results
 
-    def _sanitize_parameters(self, threshold: float | None = None) -> tuple[dict, dict, dict]:  # type: ignore[override]
+    def _sanitize_parameters(self, threshold: float | None = None) -> tuple[dict, dict, dict]:
         return {}, {}, {} if threshold is None else {"threshold": check_threshold(threshold)}
 
-    def preprocess(self, dialogue: DialogueLike) -> Window:  # type: ignore[override]
+    def preprocess(self, dialogue: DialogueLike) -> Window:
         return self.rast_processor.window(dialogue)
 
-    def _forward(self, windows: list[Window]) -> list[Any]:  # type: ignore[override]
+    def _forward(self, windows: list[Window]) -> list[Any]:
         return self.model.propose(windows, self.rast_processor)
 
-    def postprocess(self, proposal: Any, threshold: float | None = None) -> dict[str, Any]:  # type: ignore[override]
+    def postprocess(self, proposal: Any, threshold: float | None = None) -> dict[str, Any]:
         config = self.model.config
         return proposal.result(config.threshold if threshold is None else threshold, config.confidence_weight).to_dict()
 

@@ -109,6 +109,10 @@ class RastProcessor:
             return render(utterance, len(context), window.units, [False] * len(inserted), inserted)
         return edits
 
+    def token_ids(self, text: str) -> list[int]:
+        """A text's tokens as a window would hold them."""
+        return [token for word in self._words(text, self.config.window)[0] for token in word.ids]
+
     def _piece(self, window: Window, start: int, end: int) -> Piece:
         offset = 1 + len(self.config.connectives)
         if start < offset:
@@ -128,7 +132,7 @@ class RastProcessor:
         head = text[: (room + 1) * _UNIT_CHARACTERS]
         # Near a cut, what looks like a whole unit may be part of one.
         trusted = len(head) if len(head) == len(text) else len(head) - 3
-        words = []
+        words: list[Word] = []
         for unit in iter_units(head):
             spaced = unit.start == 0 or head[unit.start - 1].isspace()
             ids = self._token_ids(unit.text[:_UNIT_CHARACTERS], spaced)

@@ -11,14 +11,26 @@ if TYPE_CHECKING:
     from .configuration_rast import RastConfig
     from .modeling_rast import RastModel
     from .rewriter import Rewriter
+    from .training import RastRLConfig, RastRLTrainer
 
 __version__ = "0.1.0"
-__all__ = ["METRIC_PATH", "Edit", "Piece", "RastConfig", "RastModel", "RewriteResult", "Rewriter"]
+__all__ = [
+    "METRIC_PATH",
+    "Edit",
+    "Piece",
+    "RastConfig",
+    "RastModel",
+    "RastRLConfig",
+    "RastRLTrainer",
+    "RewriteResult",
+    "Rewriter",
+]
 
 METRIC_PATH = str(Path(__file__).absolute().parent / "metrics" / "rewrite_metric")
 
 # These bring in torch, which takes seconds.
 _LAZY = {"Rewriter": "rewriter", "RastConfig": "configuration_rast", "RastModel": "modeling_rast"}
+_LAZY |= {"RastRLConfig": "training", "RastRLTrainer": "training"}
 
 
 def __getattr__(name: str) -> Any:

@@ -14,6 +14,7 @@ from .dialogue_rast import Dialogue, parse_dialogue
 from .edits_rast import RewriteResult
 
 Item = TypeVar("Item")
+Result = TypeVar("Result")
 RewriteBatch = Callable[[Sequence[Dialogue]], list[RewriteResult]]
 
 _ADDED = ("prediction", "changed", "score", "truncated", "edits")
@@ -21,7 +22,7 @@ _ADDED = ("prediction", "changed", "score", "truncated", "edits")
 _CHUNK_ROWS, _CHUNK_CHARACTERS = 256, 5_000_000
 
 
-def predict(rewrite: RewriteBatch, rows: Sequence[dict[str, Any]]) -> list[RewriteResult]:
+def predict(rewrite: Callable[[Sequence[Dialogue]], list[Result]], rows: Sequence[dict[str, Any]]) -> list[Result]:
     return [result for _, result in _with_results(rewrite, rows, parse_dialogue, len(rows))]
 
 
@@ -58,8 +59,11 @@ def rewrite_file(
 
 
 def _with_results(
-    rewrite: RewriteBatch, items: Iterable[Item], dialogue_of: Callable[[Item], Dialogue], total: int | None = None
-) -> Iterator[tuple[Item, RewriteResult]]:
+    rewrite: Callable[[Sequence[Dialogue]], list[Result]],
+    items: Iterable[Item],
+    dialogue_of: Callable[[Item], Dialogue],
+    total: int | None = None,
+) -> Iterator[tuple[Item, Result]]:
     with tqdm(total=total, desc="Rewriting", unit=" rows", delay=1) as progress:
         for chunk in _chunks(items):
             yield from zip(chunk, rewrite([dialogue_of(item) for item in chunk]), strict=True)

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from types import ModuleType
 
 # The model can be imported only once all of these that have begun to load have finished.
-_WATCHED = {"transformers"} | {
+_WATCHED = {"transformers", "rast.baselines.modeling"} | {
     f"rast.{name}_rast" for name in ("configuration", "processing", "heads", "pipeline", "modeling")
 }
 
@@ -25,12 +25,15 @@ def _register() -> None:
     from transformers import AutoConfig, AutoModel
     from transformers.pipelines import PIPELINE_REGISTRY
 
+    from .baselines.modeling import BaselineConfig, BaselineModel
     from .configuration_rast import RastConfig
     from .modeling_rast import RastModel
     from .pipeline_rast import RastPipeline
 
     AutoConfig.register(RastConfig.model_type, RastConfig, exist_ok=True)
     AutoModel.register(RastConfig, RastModel, exist_ok=True)
+    AutoConfig.register(BaselineConfig.model_type, BaselineConfig, exist_ok=True)
+    AutoModel.register(BaselineConfig, BaselineModel, exist_ok=True)
     PIPELINE_REGISTRY.register_pipeline("dialogue-rewriting", RastPipeline, pt_model=AutoModel, type="text")
 
 

@@ -68,3 +68,26 @@ def test_evaluate_runs_a_model(rast, model_folder, toy_file):
     arguments = ["evaluate", "--model", model_folder, "--data", toy_file, "--json", "--bootstrap", 0]
     assert json.loads(rast(*arguments, "--threshold", 1).out)["em"] == 50
     assert json.loads(rast(*arguments, "--threshold", 0).out)["needless_edits"] == 100
+
+
+def test_a_paired_bootstrap_sees_a_small_steady_gain(rast, tmp_path):
+    def system(name, right):
+        rows = [{**ROWS[0], "prediction": "a b x y" if number < right else "x y"} for number in range(100)]
+        return write_jsonl(tmp_path / name, rows)
+
+    arguments = ["evaluate", "--predictions", system("a.jsonl", 58), "--bootstrap", 200, "--compare"]
+    report = json.loads(rast(*arguments, system("b.jsonl", 50), "--json").out)
+    em = report["comparison"]["scores"]["em"]
+    assert report["intervals"]["em"][0] < 50, "the intervals alone would not tell the two apart"
+    assert (em["difference"], em["p"] < 0.05, em["interval"][0] > 0) == (8, True, True)
+    assert json.loads(rast(*arguments, tmp_path / "a.jsonl", "--json").out)["comparison"]["scores"]["em"]["p"] == 1
+    assert "Against copy" in rast(*arguments, "copy").out
+    assert "same utterances" in rast(*arguments, write_jsonl(tmp_path / "c.jsonl", ROWS)).error
+
+
+def test_semantic_roles_and_uncovered_rows(rast, tmp_path):
+    (tmp_path / "srl.py").write_text("def label(text):\n    return [('x', 'A0', word) for word in text.split()[:-2]]\n")
+    arguments = ["--predictions", write_jsonl(tmp_path / "rows.jsonl", ROWS), "--roles", f"{tmp_path / 'srl.py'}:label"]
+    report = json.loads(rast("evaluate", *arguments, "--json", "--bootstrap", 0).out)
+    assert report["roles"] == pytest.approx({"precision": 75, "recall": 60, "f": 200 / 3})
+    assert (report["uncovered"]["rows"], report["uncovered"]["em"]) == (1, 0)

@@ -1,10 +1,9 @@
 import json
-import socket
 
 import pytest
 import torch
 from safetensors.torch import load_file
-from tiny import ROOT, python, toy_rows, write_jsonl
+from tiny import launch_two, toy_rows, write_jsonl
 from transformers import AutoModel
 
 from rast import Edit, Rewriter
@@ -70,14 +69,7 @@ def test_an_interrupted_run_resumes_to_the_same_weights(recipe, tmp_path, monkey
 
 
 def test_two_processes_train_the_model_that_one_would(recipe, tmp_path):
-    (tmp_path / "each_rank.py").write_text(EACH_RANK)
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    launch = ["-m", "accelerate.commands.launch", "--config_file", ROOT / "train_scripts/accelerate/multi_gpu.yaml"]
-    launch += ["--num_processes", 2, "--main_process_ip", "127.0.0.1", "--main_process_port", port]
-    loopback = socket.if_indextoname(1)
-    python(*launch, "each_rank.py", recipe(), cwd=tmp_path, ACCELERATE_USE_CPU="true", GLOO_SOCKET_IFNAME=loopback)
+    launch_two(EACH_RANK, recipe(), cwd=tmp_path)
     assert report(tmp_path / "out")["world_size"] == 2
     first, second = (load_file(tmp_path / f"rank{rank}.safetensors") for rank in range(2))
     assert_same(first, second)

@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import socket
 import string
 import subprocess
 import sys
@@ -97,3 +98,15 @@ def python(*arguments, cwd, **environment):
     done = subprocess.run(command, cwd=cwd, env=os.environ | environment, capture_output=True, encoding="utf-8")
     assert done.returncode == 0, done.stderr[-3000:]
     return done.stdout
+
+
+def launch_two(script, *arguments, cwd):
+    """Run a script in two real CPU processes, over loopback."""
+    (cwd / "script.py").write_text(script)
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    launch = ["-m", "accelerate.commands.launch", "--config_file", ROOT / "train_scripts/accelerate/multi_gpu.yaml"]
+    launch += ["--num_processes", 2, "--main_process_ip", "127.0.0.1", "--main_process_port", port]
+    environment = {"ACCELERATE_USE_CPU": "true", "GLOO_SOCKET_IFNAME": socket.if_indextoname(1)}
+    python(*launch, "script.py", *arguments, cwd=cwd, **environment)

@@ -16,7 +16,7 @@ _OFFERS = """需要我帮您{} 要我现在{}吗 是否需要{} 我可以为您{
 我来{}吧 已经帮您{}了""".split()
 _SERVICES = """查一下订单 发送详细地址 预订座位 说明办理流程 转接人工客服 设置提醒 取消预约
 推荐几款 申请退款 整理一份清单 介绍套餐 核对账单""".split()
-OPPOSITES = {one: other for pair in "大小 高低 多少 早晚 前后 男女".split() for one, other in (pair, pair[::-1])}
+OPPOSITES = dict(zip("大小高低多少早晚前后男女", "小大低高少多晚早后前女男", strict=True))
 
 _REFERS = regex.compile(r"[他她它这那此其该]|呢[？?。]?$")
 _QUESTION = regex.compile(r"[吗呢么谁哪啥几]|多[少大久远]|如何|(.)[不没]\1")

@@ -1,6 +1,6 @@
 """New rows from old ones. A maker returns None for a row that does not suit it."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from difflib import SequenceMatcher
 from random import Random
 
@@ -10,16 +10,7 @@ from .language import language_of
 
 Maker = Callable[[Row, Sequence[Row], Random], Row | None]
 
-_RECENT_TURNS = 3
 _LONGEST_VALUE = 5
-
-
-def turn_rows(dialogues: Iterable[Sequence[str]]) -> Iterator[Row]:
-    """Each later turn of unlabelled dialogues, as a row without a rewrite."""
-    for turns in dialogues:
-        for index in range(1, len(turns)):
-            context = list(turns[max(0, index - _RECENT_TURNS) : index])
-            yield {"context": context, "utterance": turns[index], "opening": turns[0]}
 
 
 def _complete(context: Sequence[str], utterance: str) -> Row:
@@ -38,7 +29,7 @@ def _fed_back(row: Row, pool: Sequence[Row], random: Random) -> Row:
 def _new_topic(row: Row, pool: Sequence[Row], random: Random) -> Row | None:
     """A complete turn from another dialogue."""
     other = random.choice(pool)
-    turn = other.get("opening") or random.choice([*other["context"][:1], other["rewrite"]])
+    turn = other.get("opening") or random.choice([*other["context"][:1], other.get("rewrite", "")])
     return _complete(row["context"], turn) if language_of(other).looks_complete(turn) else None
 
 
@@ -63,7 +54,7 @@ def _short_reply(row: Row, pool: Sequence[Row], random: Random) -> Row:
 
 def _shortened(row: Row, pool: Sequence[Row], random: Random) -> Row | None:
     """A turn that repeats a name from its context, with a pronoun or nothing in the name's place."""
-    turn = row.get("rewrite", row["utterance"])
+    turn = row.get("rewrite") or row["utterance"]
     ways = list(language_of(row).shortened(row["context"], turn, random))
     return {"context": row["context"], "utterance": random.choice(ways), "rewrite": turn} if ways else None
 
@@ -87,8 +78,8 @@ def _substituted(row: Row, pool: Sequence[Row], random: Random) -> Row | None:
     # Where the rewrite differs from the turn before in one place, the two can trade places.
     previous = "".join(row["context"][-1:])
     old = list(iter_units(previous))
-    keys = ([unit.key for unit in side if unit.text not in "?.？。"] for side in (units, old))
-    match [step for step in SequenceMatcher(None, *keys).get_opcodes() if step[0] != "equal"]:
+    new_keys, old_keys = ([unit.key for unit in side if unit.text not in "?.？。"] for side in (units, old))
+    match [step for step in SequenceMatcher(None, new_keys, old_keys).get_opcodes() if step[0] != "equal"]:
         case [("replace", first, stop, old_first, old_stop)] if old_stop - old_first <= _LONGEST_VALUE:
             options += [(first, stop, previous[old[old_first].start : old[old_stop - 1].end])] * 3
     if not options or not language.looks_complete(question):

@@ -5,7 +5,9 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from ..data.files import FileOptions, read_rows
 from ..data.output import json_text, write_rows
+from ..user_code import find_function
 from . import options
 from .tables import figure, print_table
 
@@ -26,12 +28,14 @@ _HEADLINES = ("rows", "em", "bleu4", "r_bleu4", "rougeL", "restoration_f1", "nee
 def evaluate(
     data: Annotated[str | None, Option(help="A corpus, an exported folder, or a labelled file.")] = None,
     predictions: Annotated[str | None, Option(help="Score this file's prediction column instead of a model.")] = None,
-    model: options.Model = "auto",
+    model: Annotated[str, Option(help="As for rewrite, or copy, concat or a trained baseline.")] = "auto",
     split: Annotated[str | None, Option(help="Default: test, or else the corpus's last split.")] = None,
     data_dir: options.DataDir = None,
     threshold: options.Threshold = None,
     device: options.Device = "cpu",
     by: Annotated[list[str] | None, Option(help="Also score by a column, category, accumulation_rate or turn.")] = None,
+    compare: Annotated[str | None, Option(help="A second model or predictions file, for a paired bootstrap.")] = None,
+    roles: Annotated[str | None, Option(help="Score semantic roles from this labeller: file.py:function.")] = None,
     errors: Annotated[Path | None, Option(help="Write the rows that are no exact match to this file.")] = None,
     bootstrap: Annotated[int, Option(min=0, help="Samples for the 95% intervals; 0 for none.")] = 1000,
     limit: Annotated[int | None, Option(min=1, help="Score only the first rows.")] = None,
@@ -44,12 +48,13 @@ def evaluate(
         raise ValueError(
             "Give either --data, to run a model, or --predictions FILE with prediction and rewrite columns."
         )
-    from ..data.files import read_rows
+    from ..metrics.bootstrap import paired_bootstrap
     from ..metrics.report import build_report, error_rows, group_rows
+    from ..metrics.roles import role_scores
 
+    files, labeller = options.file_options(encoding, column), find_function(roles) if roles else None
     if predictions is not None:
-        files = options.file_options(encoding, column)
-        rows = list(read_rows(predictions, files, required=("rewrite", "prediction"), needs_context=False))[:limit]
+        rows = _prediction_rows(predictions, files, limit)
         texts = [row["prediction"] for row in rows]
     elif data is not None:
         corpora = options.corpora(data_dir, encoding, column)
@@ -57,13 +62,16 @@ def evaluate(
         for name in by or ():
             group_rows(rows[:100], name)  # a misspelt column fails before the model runs
 
-        from ..predicting import predict
-        from ..rewriter import Rewriter
-
-        rewriter = Rewriter.from_pretrained(model, threshold=threshold, device=device)
-        texts = [result.text for result in predict(rewriter.rewrite_batch, rows)]
+        texts = _run(model, rows, threshold, device)
 
     report = build_report(rows, texts, samples=bootstrap, by=by or ())
+    if labeller:
+        report["roles"] = role_scores(texts, [row["rewrite"] for row in rows], labeller)
+    if compare:
+        others = (
+            _predicted(compare, rows, files, limit) if Path(compare).is_file() else _run(compare, rows, None, device)
+        )
+        report["comparison"] = {"with": compare, "scores": paired_bootstrap(rows, texts, others, bootstrap)}
     if as_json:
         print(json_text(report, indent=1))
     else:
@@ -72,9 +80,28 @@ def evaluate(
         write_rows(error_rows(rows, texts), errors)
 
 
+def _run(model: str, rows: list[dict[str, Any]], threshold: float | None, device: str) -> list[str]:
+    from ..systems import run_system
+
+    return run_system(model, rows, threshold=threshold, device=device)
+
+
+def _prediction_rows(path: str, files: FileOptions, limit: int | None) -> list[dict[str, Any]]:
+    return list(read_rows(path, files, required=("rewrite", "prediction"), needs_context=False))[:limit]
+
+
+def _predicted(path: str, rows: list[dict[str, Any]], files: FileOptions, limit: int | None) -> list[str]:
+    others = _prediction_rows(path, files, limit)
+    if [row["utterance"] for row in others] != [row["utterance"] for row in rows]:
+        raise ValueError(f"--compare {path}: a paired bootstrap needs the same utterances in the same order.")
+    return [row["prediction"] for row in others]
+
+
 def _print_report(report: dict[str, Any]) -> None:
-    parts = {"All rows": report, "Covered rows": report.get("covered"), "Copy, all rows": report["copy"]}
-    shown = {title: part for title, part in parts.items() if part}
+    parts = {"All rows": report, "Covered rows": report.get("covered"), "Uncovered rows": report.get("uncovered")}
+    shown = {
+        title: part for title, part in (parts | {"Copy, all rows": report["copy"]}).items() if part and part["rows"]
+    }
     print_table(
         ["", *shown], ([label, *(_cell(part, name) for part in shown.values())] for name, label in _LABELS.items())
     )
@@ -85,6 +112,14 @@ def _print_report(report: dict[str, Any]) -> None:
                 [value, *(part[name] for name in _HEADLINES), part["copy"]["em"], part["copy"]["bleu4"]]
                 for value, part in groups.items()
             ),
+        )
+    if roles := report.get("roles"):
+        print_table(["", "P", "R", "F"], [["Semantic roles", *roles.values()]])
+    if comparison := report.get("comparison"):
+        scores = {label: comparison["scores"][name] for name, label in _LABELS.items() if name in comparison["scores"]}
+        print_table(
+            [f"Against {comparison['with']}", "Difference", "From", "To", "p"],
+            ([label, s["difference"], *s["interval"], f"{s['p']:.3f}"] for label, s in scores.items()),
         )
     if "intervals" in report:
         print("Brackets: 95% bootstrap intervals. Covered: expressible with one span per position and no connectives.")

@@ -16,6 +16,7 @@ def train(
     output_dir: Annotated[Path | None, Option(help="Where the model goes. Default: runs/RECIPE.")] = None,
     model: Annotated[str | None, Option("--model", "--start-from", help="Go on from this rast model.")] = None,
     encoder: Annotated[str | None, Option(help="Start from this encoder, with new heads.")] = None,
+    language_model: Annotated[str | None, Option(help="The causal language model of the fluency reward.")] = None,
     max_steps: int | None = None,
     epochs: int | None = None,
     batch_size: Annotated[int | None, Option(help="Rows per step, over all processes.")] = None,
@@ -49,8 +50,10 @@ def train(
         splits = corpora.splits(data)
         if splits[0] == "test":
             raise ValueError(f"{data} has only a test split here, which is not for training.")
-        overrides["train"] = [{"data": data, "split": splits[0]}]
+        overrides["train"] = [{"data": data, "split": splits[0], "unlabelled": not corpora.is_labelled(data)}]
         overrides["dev"] = [{"data": data}] if "validation" in splits[1:] else []
+    if language_model:
+        overrides["rl.language_model"] = language_model
     if dev_data:
         overrides["dev"] = [{"data": dev_data}]
     for setting in settings or ():
@@ -61,6 +64,6 @@ def train(
             raise ValueError(f"--set {setting}: expected KEY=VALUE, with the value in YAML.") from None
     loaded = load_recipe(recipe, **overrides)
 
-    from ..training.run import train as run
+    from ..systems import train_system
 
-    run(loaded, corpora)
+    train_system(loaded, corpora)

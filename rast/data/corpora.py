@@ -9,8 +9,10 @@ import datasets
 
 from ..dataset_scripts import BUILDERS, DialogueBuilder
 from ..dataset_scripts.base import Row, local_folder, text_lines
-from .files import FileOptions, read_rows
+from ..dialogue_rast import parse_dialogue
+from .files import FileOptions, first_columns, read_rows
 
+_RECENT_TURNS = 3
 _SPLIT_NAMES = {"dev": "validation", "valid": "validation"}
 
 
@@ -50,18 +52,35 @@ class Corpora:
             return datasets.load_dataset(name, split=split).to_list()
         return list(self.builder(name).rows(split))
 
-    def dialogues(self, name: str) -> Iterator[list[str]]:
-        """Unlabelled dialogues: JSON Lines with `turns`, in a file or in `<data_dir>/<name>/dialogues.jsonl`."""
+    def is_labelled(self, name: str) -> bool:
+        return name == "-" or not _is_file(name) or "rewrite" in first_columns(name, self.files)
+
+    def unlabelled(self, name: str) -> list[list[Row]]:
+        """The rows of each dialogue in a file, or in `<data_dir>/<name>/dialogues.jsonl`, without rewrites."""
         path = Path(name)
         if not path.is_file() and self.data_dir:
             path = local_folder(self.data_dir, name) / "dialogues.jsonl"
         if not path.is_file():
             raise FileNotFoundError(f"No unlabelled dialogues: put them in <--data-dir>/{name}/dialogues.jsonl.")
-        for number, line in text_lines(path):
-            try:
-                yield json.loads(line)["turns"]
-            except (ValueError, KeyError, TypeError):
-                raise ValueError(f"{path}, line {number}: expected a JSON object with 'turns'.") from None
+        if "turns" in first_columns(path, self.files):
+            return [_turn_rows(turns) for turns in _dialogues(path)]
+        return [[{key: row[key] for key in row if key != "rewrite"}] for row in read_rows(path, self.files)]
+
+
+def _dialogues(path: Path) -> Iterator[list[str]]:
+    for number, line in text_lines(path):
+        try:
+            context, utterance = parse_dialogue(json.loads(line)["turns"])
+        except (ValueError, KeyError, TypeError):
+            raise ValueError(f"{path}, line {number}: expected a JSON object with a list of 'turns'.") from None
+        yield [*context, utterance]
+
+
+def _turn_rows(turns: list[str]) -> list[Row]:
+    return [
+        {"context": turns[max(0, index - _RECENT_TURNS) : index], "utterance": turns[index], "opening": turns[0]}
+        for index in range(1, len(turns))
+    ]
 
 
 def _is_file(name: str) -> bool:

@@ -38,7 +38,7 @@ def export_dataset(name: str, folder: Path, corpora: Corpora) -> None:
     _check_ours(folder)
     configs = _build(name, corpora)
     folder.mkdir(parents=True, exist_ok=True)
-    entries = []
+    entries: list[dict[str, Any]] = []
     for config, splits in configs.items():
         digest, files = hashlib.sha256(), []
         for split, rows in splits.items():

@@ -83,6 +83,11 @@ def read_rows(
             yield {**record.fields, "context": list(context), "utterance": utterance, **texts}
 
 
+def first_columns(path: str | Path, options: FileOptions) -> Columns:
+    with open_table(path, options.encoding) as table:
+        return Columns(table.header or next((raw.fields for raw in table), ()), options.columns, ())
+
+
 def _record(raw: Raw, columns: Columns, required: Sequence[str], log: ChatLog) -> Record:
     fields = raw.fields
     if columns.is_chat_log:

@@ -43,7 +43,7 @@ def describe(rows: Sequence[Row], connectives: Sequence[str], max_spans: int) ->
         key = str(row.get("dialogue_id", row.get("conversation_id", number)))
         dialogues[key] = dialogues.get(key, False) or statistics.incomplete
     traced = sum(row.from_trace for row in spanned)
-    report = {
+    report: dict[str, Any] = {
         "rows": len(rows),
         "dialogues": len(dialogues),
         "context_turns": _mean([len(row["context"]) for row in rows]),

@@ -8,6 +8,7 @@ import numpy as np
 from ..data.columns import plain_name
 from ..data.statistics import row_statistics
 from ..tagging import tag
+from .bootstrap import bootstrap
 from .rewrite_metric.scoring import row_counts, summarise, tokenize
 
 Row = Mapping[str, Any]
@@ -16,7 +17,7 @@ Row = Mapping[str, Any]
 def build_report(
     rows: Sequence[Row], predictions: Sequence[str], *, samples: int = 1000, by: Sequence[str] = ()
 ) -> dict[str, Any]:
-    """Scores for all rows at the top level, then `intervals`, `covered`, `copy` and `by`."""
+    """Scores for all rows at the top level, then `intervals`, `covered`, `uncovered`, `copy` and `by`."""
     if not rows:
         raise ValueError("There are no rows to score.")
     rewrites, utterances = [row["rewrite"] for row in rows], [row["utterance"] for row in rows]
@@ -25,24 +26,13 @@ def build_report(
     report = _scored(counts, samples) | {"copy": _scored(copied, samples)}
     # Without contexts, only the complete rows would count as covered.
     if any(row["context"] for row in rows):
-        report["covered"] = _scored(counts[covered], samples)
+        report |= {"covered": _scored(counts[covered], samples), "uncovered": _scored(counts[~covered], samples)}
     for column in by:
         report.setdefault("by", {})[column] = {
             value: _scored(counts[members], samples) | {"copy": _scored(copied[members], 0)}
             for value, members in group_rows(rows, column).items()
         }
     return report
-
-
-def bootstrap(counts: np.ndarray, samples: int) -> dict[str, list[float]]:
-    """95% percentile intervals, from rows drawn with replacement."""
-    random = np.random.default_rng(0)
-    weights = (
-        np.bincount(random.integers(len(counts), size=len(counts)), minlength=len(counts)) for _ in range(samples)
-    )
-    draws = [summarise(weight @ counts) for weight in weights]
-    values = {name: [value for draw in draws if (value := draw[name]) is not None] for name in draws[0]}
-    return {name: np.percentile(drawn, [2.5, 97.5]).tolist() for name, drawn in values.items() if drawn}
 
 
 def group_rows(rows: Sequence[Row], column: str) -> dict[str, list[int]]:

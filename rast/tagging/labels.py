@@ -12,6 +12,17 @@ from ..units_rast import iter_units
 from .alignment import Aligner
 
 
+def align(window: Window, rewrite: str, config: RastConfig) -> Aligner:
+    return Aligner(
+        ([source.unit.key for source in line] for _, line in groupby(window.sources, lambda source: source.line)),
+        [unit.key for unit in window.units],
+        [unit.key for unit in iter_units(rewrite)],
+        config.max_spans,
+        config.connectives,
+        config.max_span_units,
+    )
+
+
 def label(windows: Sequence[Window], rewrites: Sequence[str], config: RastConfig, occurrences: int) -> Tags:
     """Tag the closest expressible target, with up to `occurrences` places for each piece, the nearest first."""
     shape = len(windows), max(len(window.input_ids) for window in windows)
@@ -19,14 +30,7 @@ def label(windows: Sequence[Window], rewrites: Sequence[str], config: RastConfig
     pointers = torch.full((*shape, config.max_spans, occurrences, 2), NOTHING)
     offset = 1 + len(config.connectives)
     for row, (window, rewrite) in enumerate(zip(windows, rewrites, strict=True)):
-        aligner = Aligner(
-            ([source.unit.key for source in line] for _, line in groupby(window.sources, lambda source: source.line)),
-            [unit.key for unit in window.units],
-            [unit.key for unit in iter_units(rewrite)],
-            config.max_spans,
-            config.connectives,
-            config.max_span_units,
-        )
+        aligner = align(window, rewrite, config)
         for deleted, pieces in aligner.closest():
             change[row] = True
             deletions[row, window.slots[deleted.start : deleted.stop]] = True

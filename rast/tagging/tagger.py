@@ -109,7 +109,7 @@ def coverage_report(
 ) -> dict[str, Any]:
     """The share of rows covered, from 0 to 100, and for each reason its number of rows and one example."""
     counts: Counter[str | None] = Counter()
-    examples = {}
+    examples: dict[str | None, str] = {}
     for row in rows:
         tagging = tag(row["context"], row["utterance"], row["rewrite"], max_spans=max_spans, connectives=connectives)
         counts[tagging.reason] += 1

@@ -25,8 +25,10 @@ class RastCollator:
     occurrences: int = 4
 
     def __call__(self, rows: Sequence[Row]) -> dict[str, Any]:
+        """A row without a rewrite is labelled as complete; it is for the loss to leave it out."""
         windows = [self.processor.window(row) for row in rows]
-        labels = label(windows, [row["rewrite"] for row in rows], self.processor.config, self.occurrences)
+        rewrites = [row.get("rewrite") or row["utterance"] for row in rows]
+        labels = label(windows, rewrites, self.processor.config, self.occurrences)
         # Trainer cannot move a named tuple to a device.
         return {**self.processor.collate(windows), "labels": tuple(labels)}
 
@@ -37,7 +39,9 @@ def schedule(mix: Mix, processor: RastProcessor) -> list[Row]:
     random = Random(recipe.seed)
     order: list[Row] = []
     for epoch in count() if recipe.max_steps else range(recipe.epochs):
-        rows = _usable(mix.epoch(epoch), processor, recipe.uncovered == "drop", report=epoch == 0)
+        rows = _usable(
+            mix.epoch(epoch), processor, recipe.uncovered == "drop", report=not epoch and recipe.system == "rast"
+        )
         random.shuffle(rows)
         rows += random.choices(rows, k=-len(rows) % size)
         chunks = range(0, len(rows), size * _SORTED_BATCHES)
@@ -59,7 +63,7 @@ def _usable(rows: Sequence[Row], processor: RastProcessor, covered_only: bool, r
         covered = [
             (length, row)
             for length, row in usable
-            if tag(row["context"], row["utterance"], row["rewrite"], **settings).covered
+            if "rewrite" not in row or tag(row["context"], row["utterance"], row["rewrite"], **settings).covered
         ]
         if report:
             logger.info(

@@ -1,10 +1,11 @@
 """PEFT LoRA on every linear layer of the encoder, with the heads trained in full."""
 
 from collections.abc import Mapping
+from copy import deepcopy
 from types import MethodType
 
 import torch
-from peft import LoraConfig, PeftModel, get_peft_model, get_peft_model_state_dict, set_peft_model_state_dict
+from peft import LoraConfig, PeftConfig, PeftModel, get_peft_model, get_peft_model_state_dict, set_peft_model_state_dict
 from peft.tuners.lora import Linear
 
 from ..modeling_rast import RastModel
@@ -13,12 +14,20 @@ from .recipe import Lora
 _PREFIX = "base_model.model."
 
 
+def with_peft(model: RastModel, config: PeftConfig) -> PeftModel:
+    """Unless the config names others, it gets every linear layer of the encoder, and all else trained in full."""
+    config = deepcopy(config)
+    if getattr(config, "target_modules", None) in (None, "all-linear"):
+        layers = model.encoder.named_modules(prefix="encoder")
+        config.target_modules = [name for name, layer in layers if isinstance(layer, torch.nn.Linear)]
+    if not getattr(config, "modules_to_save", None):
+        config.modules_to_save = [name for name, _ in model.named_children() if name != "encoder"]
+    return get_peft_model(model, config)
+
+
 def add_lora(model: RastModel, lora: Lora, weights: Mapping[str, torch.Tensor] | None = None) -> PeftModel:
     """`weights` are those of an adapter whose training goes on."""
-    layers = [f"encoder.{name}" for name, layer in model.encoder.named_modules() if isinstance(layer, torch.nn.Linear)]
-    trained = [name for name, _ in model.named_children() if name != "encoder"]
-    config = LoraConfig(r=lora.rank, lora_alpha=lora.alpha, target_modules=layers, modules_to_save=trained)
-    wrapped = get_peft_model(model, config)
+    wrapped = with_peft(model, LoraConfig(r=lora.rank, lora_alpha=lora.alpha))
     if weights:
         current = get_peft_model_state_dict(wrapped, save_embedding_layers=False)
         set_peft_model_state_dict(

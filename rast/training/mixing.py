@@ -6,7 +6,7 @@ from itertools import islice
 from random import Random
 from typing import NamedTuple
 
-from ..augment.makers import MAKERS, turn_rows
+from ..augment.makers import MAKERS
 from ..augment.noise import NOISES
 from ..augment.scenes import scene_rows
 from ..data.corpora import Corpora
@@ -31,14 +31,14 @@ class Mix:
         self._loaded: dict[tuple[str, str], list[Row]] = {}
         self._dev = [self._pool(source, is_dev=True) for source in recipe.dev]
         self._train = [self._pool(source, is_dev=False) for source in recipe.train]
-        if not self._dev:
+        if not self._dev and self.labelled():
             self._hold_out()
         for pools in (self._train, self._dev):
             pools += _complete_rows(pools, recipe.complete_share)
 
     def labelled(self) -> list[Row]:
         """The training rows as their corpora have them."""
-        return [row for source, rows in self._train if source.make == "labelled" for row in rows]
+        return [row for source, rows in self._train if source.is_gold for row in rows]
 
     def epoch(self, number: int) -> list[Row]:
         """Each epoch draws its made rows and its noise afresh."""
@@ -54,7 +54,7 @@ class Mix:
         if source.data.startswith(_SCENES):
             rows = scene_rows(source.data.removeprefix(_SCENES), Random(f"{self.recipe.seed} {is_dev}"))[part]
         elif source.unlabelled:
-            rows = list(turn_rows(list(self._corpora.dialogues(source.data))[part]))
+            rows = [row for dialogue in self._corpora.unlabelled(source.data)[part] for row in dialogue]
         else:
             key = source.data, source.split or ("validation" if is_dev else "train")
             if key not in self._loaded:
@@ -81,7 +81,7 @@ class Mix:
             split = (Pool(source, [row for row in rows if (_opening(row) in held) == is_dev]) for source, rows in pools)
             return [pool for pool in split if pool.rows]
 
-        whole = [Pool(Source(data=source.data), rows) for source, rows in self._train if source.make == "labelled"]
+        whole = [Pool(Source(data=source.data), rows) for source, rows in self._train if source.is_gold]
         self._dev, self._train = side(whole, True), side(self._train, False)
 
 
@@ -107,7 +107,7 @@ def _opening(row: Row) -> str:
 
 def _complete_rows(pools: Sequence[Pool], share: float) -> list[Pool]:
     """Sources that bring the complete rows among the labelled ones up to `share`."""
-    rows = [row for source, rows in pools if source.make == "labelled" for row in rows]
+    rows = [row for source, rows in pools if source.is_gold for row in rows]
     complete = sum(row["utterance"] == row["rewrite"] for row in rows)
     size = round((share * len(rows) - complete) / max(1 - share, 0.05) / len(_COMPLETE_KINDS))
     return [Pool(Source(data="", make=kind, size=size), rows) for kind in _COMPLETE_KINDS if size > 0]
@@ -115,7 +115,7 @@ def _complete_rows(pools: Sequence[Pool], share: float) -> list[Pool]:
 
 def _draw(pool: Pool, default_noise: dict[str, float], random: Random) -> Iterator[Row]:
     source, rows = pool
-    noise = default_noise if source.noise is None else source.noise
+    noise = {} if source.lacks_rewrites else default_noise if source.noise is None else source.noise
     for row in islice(_made(pool, random), source.size):
         for name, apply in NOISES.items():
             if random.random() < noise.get(name, 0):

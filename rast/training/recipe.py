@@ -48,11 +48,19 @@ class Source(Section):
     size: PositiveInt | None = None
     noise: dict[str, Share] | None = None
 
+    @property
+    def lacks_rewrites(self) -> bool:
+        return self.unlabelled and self.make == "labelled"
+
+    @property
+    def is_gold(self) -> bool:
+        return not self.unlabelled and self.make == "labelled"
+
     @model_validator(mode="after")
     def _known_names(self) -> "Source":
         _check_name(self.make, list(MAKERS), "kind of row")
         _check_noise(self.noise or {})
-        if self.unlabelled and self.make in ("labelled", "fed_back"):
+        if self.unlabelled and self.make in ("fed_back", "substituted"):
             raise ValueError(f"unlabelled dialogues cannot make '{self.make}' rows")
         return self
 
@@ -76,14 +84,28 @@ class Lora(Section):
     alpha: PositiveFloat = 32
 
 
+class Reinforcement(Section):
+    """`rewards` are `bleu`, `fluency` under `language_model`, or `file.py:function`. The rest is `RastRLConfig`'s."""
+
+    rewards: Annotated[list[str], Field(min_length=1)] = ["bleu"]
+    language_model: str | None = None
+    reward_weights: list[float] | None = None
+    rl_weight: Share = 0.5
+    num_generations: PositiveInt = 1
+    baseline: Literal["greedy", "leave_one_out"] = "greedy"
+    beta: Annotated[float, Field(ge=0)] = 0
+
+
 class Recipe(Section):
     """See docs/training.md for each key."""
 
+    system: Literal["rast", "seq2seq", "trans-pg", "run", "language-model"] = "rast"
     encoder: str | None = None
     encoder_layers: PositiveInt | None = None
     start_from: str | None = None
     model: ModelSettings = ModelSettings()
     lora: Lora | None = None
+    rl: Reinforcement | None = None
 
     train: list[Source] = []
     dev: list[Source] = []
@@ -118,6 +140,12 @@ class Recipe(Section):
             raise ValueError("'encoder_layers' goes with 'encoder', not with 'start_from'")
         if not self.train:
             raise ValueError("there are no training rows: pass --data, or list sources under 'train'")
+        if self.system != "rast" and (self.start_from or self.lora or self.rl):
+            raise ValueError(f"a {self.system} takes no 'start_from', 'lora' or 'rl'")
+        if any(source.lacks_rewrites for source in self.dev):
+            raise ValueError("dev rows need rewrites")
+        if any(source.lacks_rewrites for source in self.train) and not (self.rl or self.system == "language-model"):
+            raise ValueError("the rows have no 'rewrite' column: map yours with --column rewrite=NAME, or use 'rl'")
         _check_noise(self.noise)
         return self
 

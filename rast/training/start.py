@@ -56,7 +56,8 @@ def _from_encoder(recipe: Recipe, encoder: str, settings: dict[str, Any]) -> Sta
         # The encoder starts out as it was pretrained.
         torch.nn.init.zeros_(model.hints.weight)
     name = str(Path(encoder).absolute()) if is_local else encoder
-    return Start(model, tokenizer, recipe.lora and Adapter(name, revision, recipe.lora.rank, recipe.lora.alpha, {}))
+    adapter = Adapter(name, revision, recipe.lora.rank, recipe.lora.alpha, {}) if recipe.lora else None
+    return Start(model, tokenizer, adapter)
 
 
 def _from_model(recipe: Recipe, name: str, settings: dict[str, Any], rows: Sequence[Row]) -> Start:

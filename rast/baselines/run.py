@@ -1,0 +1,128 @@
+"""RUN (Liu et al. 2020): a U-Net segments the matrix of context and utterance words into edits."""
+
+from collections.abc import Iterator, Sequence
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from torch.nn.utils.rnn import pad_sequence
+
+from ..edits_rast import Piece, apply_edits
+from ..processing_rast import RastProcessor, Window
+from ..rendering_rast import render
+from ..tagging.labels import align
+from .generation import IGNORED, Batch
+
+NONE, SUBSTITUTE, INSERT = range(3)
+# Nearly every cell is NONE.
+_CLASS_WEIGHTS = (1.0, 5.0, 5.0)
+
+
+class Run(nn.Module):
+    """A row of the matrix is a unit of the context; a column is a unit of the utterance, or its end."""
+
+    def __init__(self, hidden: int, width: int) -> None:
+        super().__init__()
+        base = max(8, width // 8)
+        self.rows, self.columns = nn.Linear(hidden, 2 * base), nn.Linear(hidden, 2 * base)
+        self.bilinear = nn.Linear(hidden, hidden, bias=False)
+        self.down = nn.ModuleList([_Block(2 * base + 2, base), _Block(base, 2 * base), _Block(2 * base, 4 * base)])
+        self.up = nn.ModuleList([_Block(6 * base, 2 * base), _Block(3 * base, base)])
+        self.classes = nn.Conv2d(base, 3, 1)
+
+    def forward(self, states: Tensor, batch: Batch) -> Tensor:
+        """Logits, [batch, 3, context units, slots]."""
+        context, in_context = _gather(states, batch["reach"] >= 0)
+        slots, in_slots = _gather(states, batch["slot_mask"])
+        cosine = functional.normalize(context, dim=-1) @ functional.normalize(slots, dim=-1).mT
+        bilinear = self.bilinear(context) @ slots.mT / states.shape[-1] ** 0.5
+        products = self.rows(context).mT[..., None] * self.columns(slots).mT[:, :, None]
+        image = torch.cat([products, cosine[:, None], bilinear[:, None]], 1)
+        mask, skips = (in_context[:, :, None] & in_slots[:, None])[:, None].to(image.dtype), []
+        for level, block in enumerate(self.down):
+            if level:
+                image, mask = (functional.max_pool2d(tensor, 2, ceil_mode=True) for tensor in (image, mask))
+            image = block(image, mask)
+            skips.append((image, mask))
+        for block, (skip, mask) in zip(self.up, skips[-2::-1], strict=True):
+            larger = functional.interpolate(image, scale_factor=2)[..., : skip.shape[2], : skip.shape[3]]
+            image = block(torch.cat([larger, skip], 1), mask)
+        return self.classes(image).float()
+
+    @staticmethod
+    def labels(windows: Sequence[Window], rewrites: Sequence[str], processor: RastProcessor) -> Tensor:
+        """A deletion with nothing in its place has no cell, so RUN cannot express it."""
+        shape = max(len(window.sources) for window in windows), max(len(window.slots) for window in windows)
+        labels = torch.full((len(windows), *shape), IGNORED)
+        for matrix, window, rewrite in zip(labels, windows, rewrites, strict=True):
+            matrix[: len(window.sources), : len(window.slots)] = NONE
+            aligner = align(window, rewrite, processor.config)
+            for deleted, pieces in aligner.closest():
+                for piece in pieces:
+                    first, columns = (
+                        next(aligner.places(piece)),
+                        slice(deleted.start, deleted.start + (len(deleted) or 1)),
+                    )
+                    matrix[first : first + len(piece), columns] = SUBSTITUTE if deleted else INSERT
+        return labels
+
+    def loss(self, states: Tensor, batch: Batch, labels: Tensor) -> Tensor:
+        logits = self(states, batch)
+        return functional.cross_entropy(logits, labels, logits.new_tensor(_CLASS_WEIGHTS), ignore_index=IGNORED)
+
+    def texts(self, states: Tensor, batch: Batch, windows: Sequence[Window], processor: RastProcessor) -> list[str]:
+        matrices = self(states, batch).argmax(1).cpu()
+        return [matrix_text(matrix, window) for matrix, window in zip(matrices, windows, strict=True)]
+
+
+def matrix_text(matrix: Tensor, window: Window) -> str:
+    """Each connected region counts as its bounding rectangle, and spans go in the order of the context."""
+    context, utterance = window.dialogue
+    deleted = [False] * len(window.slots)
+    inserted: list[list[Piece]] = [[] for _ in window.slots]
+    for kind, rows, columns in sorted(
+        _regions(matrix[: len(window.sources), : len(deleted)]), key=lambda r: r[1].start
+    ):
+        if kind == SUBSTITUTE:
+            for column in columns:
+                deleted[column] = column < len(window.units)
+        sources = window.sources[rows.start : rows.stop]
+        for turn in dict.fromkeys(source.turn for source in sources):
+            units = [source.unit for source in sources if source.turn == turn]
+            start, end = units[0].start, units[-1].end
+            inserted[columns.start].append(Piece(context[turn][start:end], turn, start, end))
+    return apply_edits(utterance, render(utterance, len(context), window.units, deleted, inserted))
+
+
+def _regions(matrix: Tensor) -> Iterator[tuple[int, range, range]]:
+    cells = {(row, column): int(matrix[row, column]) for row, column in matrix.nonzero().tolist()}
+    while cells:
+        seed, kind = cells.popitem()
+        region = [seed]
+        for row, column in region:
+            for cell in ((row - 1, column), (row + 1, column), (row, column - 1), (row, column + 1)):
+                if cells.get(cell) == kind:
+                    del cells[cell]
+                    region.append(cell)
+        rows, columns = zip(*region, strict=True)
+        yield kind, range(min(rows), max(rows) + 1), range(min(columns), max(columns) + 1)
+
+
+def _gather(states: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+    counts = mask.sum(1)
+    gathered = pad_sequence(list(states[mask].split(counts.tolist())), batch_first=True)
+    return gathered, torch.arange(gathered.shape[1], device=mask.device) < counts[:, None]
+
+
+class _Block(nn.Module):
+    """Two convolutions. Padding is zeroed and each cell is normalised alone, so a row's batch does not matter."""
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__()
+        self.convolutions = nn.ModuleList(nn.Conv2d(size, outputs, 3, padding=1) for size in (inputs, outputs))
+        self.norms = nn.ModuleList(nn.LayerNorm(outputs) for _ in range(2))
+
+    def forward(self, image: Tensor, mask: Tensor) -> Tensor:
+        for convolution, norm in zip(self.convolutions, self.norms, strict=True):
+            image = norm(convolution(image * mask).movedim(1, -1)).movedim(-1, 1).relu()
+        return image * mask
