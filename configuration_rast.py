@@ -23,6 +23,8 @@ class RastConfig(PreTrainedConfig):
         turn_share: The share of the window that one context turn may take.
         threshold: The score from which an utterance is changed.
         confidence_weight: How far doubt about the best tags lowers the change head's score.
+        insert_from: The probability from which decoding inserts a piece at a position.
+        length_bonus: What decoding adds to a span's log-probability for each token. Spans tend to come out too short.
     """
 
     model_type = "rast"
@@ -41,6 +43,8 @@ class RastConfig(PreTrainedConfig):
     turn_share: float = 0.3
     threshold: float = 0.5
     confidence_weight: float = 0.0
+    insert_from: float = 0.5
+    length_bonus: float = 0.0
     format_version: int = FORMAT_VERSION
 
     def __post_init__(self, **kwargs: Any) -> None:

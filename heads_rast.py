@@ -61,7 +61,7 @@ class RastHeads(nn.Module):
     def __init__(self, config: RastConfig) -> None:
         super().__init__()
         hidden, size = config.encoder_config.hidden_size, config.head_size
-        self.max_spans = config.max_spans
+        self.config, self.max_spans = config, config.max_spans
         self.special_ids = [0, *map(text_id, config.connectives)]
         self.deletion = nn.Linear(hidden, 2)
         # Queries and keys hold the start attention's half, then the end attention's.
@@ -112,7 +112,7 @@ class RastHeads(nn.Module):
             if given is not None:
                 start = given.starts[rows, tokens, step]
             elif mode == "best":
-                start = _likely_starts(start_log_probs, rows, must_insert=step == 0)
+                start = _likely_starts(start_log_probs, rows, self.config.insert_from, must_insert=step == 0)
             else:
                 start = _sample(start_log_probs)[:, None]
             inserts = start[:, 0] > STOP
@@ -124,7 +124,7 @@ class RastHeads(nn.Module):
             joint = self._end_log_probs(end_query[inserts], targets, rows, start)  # [slots, starts, pointers]
             joint = joint + start_log_probs[inserts].gather(1, start.clamp(min=0))[..., None]  # Eq. 10
             if mode == "best":
-                start, end, span_log_probs = _best_text(joint, start, targets.text_ids[rows])
+                start, end, span_log_probs = _best_text(joint, start, targets.text_ids[rows], self.config.length_bonus)
             else:
                 end = _sample(joint[:, 0])[:, None] if given is None else given.ends[rows, tokens, step]
                 span_log_probs = joint.gather(2, end.clamp(min=0)[..., None])[..., 0]
@@ -188,10 +188,10 @@ def _sample(log_probs: Tensor) -> Tensor:
     return torch.multinomial(log_probs.softmax(-1), 1)[:, 0]
 
 
-def _likely_starts(log_probs: Tensor, rows: Tensor, must_insert: bool) -> Tensor:
-    """The top starts of each slot that more likely inserts than not, and `STOP` for the others."""
+def _likely_starts(log_probs: Tensor, rows: Tensor, insert_from: float, must_insert: bool) -> Tensor:
+    """The top starts of each slot that likely enough inserts, and `STOP` for the others."""
     stop = log_probs[:, STOP]
-    inserts = stop.exp() < 0.5
+    inserts = 1 - stop.exp() > insert_from
     if must_insert:
         same_row = rows[:, None] == rows
         inserts |= stop.masked_fill(~same_row, torch.inf).argmin(1) == torch.arange(len(rows), device=rows.device)
@@ -199,7 +199,7 @@ def _likely_starts(log_probs: Tensor, rows: Tensor, must_insert: bool) -> Tensor
     return top * inserts[:, None]
 
 
-def _best_text(joint: Tensor, start: Tensor, text_ids: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+def _best_text(joint: Tensor, start: Tensor, text_ids: Tensor, length_bonus: float) -> tuple[Tensor, Tensor, Tensor]:
     """Pool the top spans by their text; return the starts, ends and log-probabilities of the winner's places."""
     flat = functional.pad(joint.flatten(1), (0, _POOLED_SPANS), value=4 * _INVALID)
     log_probs, index = flat.topk(_POOLED_SPANS)
@@ -209,7 +209,7 @@ def _best_text(joint: Tensor, start: Tensor, text_ids: Tensor) -> tuple[Tensor, 
     sums = text_ids.cumsum(1)
     text = sums.gather(1, end) - sums.gather(1, start) + 2 * text_ids.gather(1, start)
     same = (text[:, :, None] == text[:, None]) & (log_probs > _INVALID / 2)[:, None]
-    pooled = log_probs[:, None].masked_fill(~same, _INVALID).logsumexp(2)
+    pooled = log_probs[:, None].masked_fill(~same, _INVALID).logsumexp(2) + length_bonus * (end - start)
     members = same[torch.arange(len(same), device=same.device), pooled.argmax(1)]
     order = (~members).byte().argsort(dim=1, stable=True)
     start, end = (pointer.masked_fill(~members, NOTHING).gather(1, order) for pointer in (start, end))

@@ -84,7 +84,10 @@ def quiet_transformers() -> Iterator[None]:
     """We check the loading report ourselves; printed, it would alarm users about the unused pre-training head."""
     verbosity = logging.get_verbosity()
     logging.set_verbosity_error()
+    # Reading weights takes a moment and needs no bar. A download has its own.
+    hook = logging.set_tqdm_hook(lambda bar, args, kwargs: bar(*args, **kwargs | {"disable": True}))
     try:
         yield
     finally:
+        logging.set_tqdm_hook(hook)
         logging.set_verbosity(verbosity)

@@ -75,3 +75,12 @@ def test_the_window_must_fit_the_encoder(tokenizer):
 
 def test_half_precision_weights_still_rewrite(tokenizer):
     assert random_model(tokenizer).to(torch.bfloat16).rewrite([DIALOGUE], tokenizer)[0].changed
+
+
+def test_decoding_settings_lengthen_the_rewrite(tokenizer):
+    def pieces(**settings):
+        model = random_model(tokenizer, max_spans=1, connectives=[], **settings)
+        return [piece.text for edit in model.rewrite([["a b c", "x y"]], tokenizer)[0].edits for piece in edit.pieces]
+
+    assert pieces(insert_from=1.0, length_bonus=1000.0) == ["a b c"]
+    assert len(pieces(insert_from=1.0)) < len(pieces(insert_from=0.0))

@@ -1,5 +1,8 @@
 """`rast train`."""
 
+import os
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -66,4 +69,8 @@ def train(
 
     from ..systems import train_system
 
-    train_system(loaded, corpora)
+    # Trainer prints its log, and stdout is for results.
+    with redirect_stdout(sys.stderr):
+        train_system(loaded, corpora)
+    if os.environ.get("RANK", "0") == "0":
+        print(loaded.output_dir)

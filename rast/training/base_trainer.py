@@ -16,6 +16,9 @@ _LOGGED = ("em", "bleu4", "needless_edits", "missed_edits", "threshold", "confid
 class RowTrainer(Trainer):
     """`head_learning_rate` is for everything outside the encoder."""
 
+    optimizer: Any
+    control: TrainerControl
+
     def __init__(self, *args: Any, head_learning_rate: float | None = None, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.args.remove_unused_columns = False

@@ -77,6 +77,8 @@ class ModelSettings(Section):
     lowercase: bool | None = None
     window: PositiveInt | None = None
     turn_share: Share | None = None
+    insert_from: Share | None = None
+    length_bonus: Share | None = None
 
 
 class Lora(Section):

@@ -1,5 +1,6 @@
 """The model that a run starts from."""
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,8 +12,11 @@ from transformers import AutoConfig, AutoTokenizer
 from ..adapter import ADAPTER_FILE, Adapter, with_pretrained_encoder
 from ..configuration_rast import RastConfig
 from ..dataset_scripts.base import Row
+from ..dialogue_rast import parse_dialogue
 from ..loading import download_error, find_model, load_model
 from ..modeling_rast import RastModel
+from ..rewriter import AUTO
+from ..routing import choose_language
 from ..tagging import choose_connectives
 from .recipe import Recipe
 
@@ -33,7 +37,15 @@ def start_model(recipe: Recipe, rows: Sequence[Row]) -> Start:
     if recipe.encoder:
         settings["connectives"] = choose_connectives(rows, recipe.model.connectives)
         return _from_encoder(recipe, recipe.encoder, settings)
-    return _from_model(recipe, str(recipe.start_from), settings, rows)
+    name = _bundled_for(rows) if recipe.start_from == AUTO else str(recipe.start_from)
+    return _from_model(recipe, name, settings, rows)
+
+
+def _bundled_for(rows: Sequence[Row]) -> str:
+    languages = Counter(filter(None, (choose_language(parse_dialogue(row)) for row in rows)))
+    if not languages:
+        raise ValueError("No bundled model suits these rows: name one with --model, or start from an --encoder.")
+    return languages.most_common(1)[0][0]
 
 
 def _from_encoder(recipe: Recipe, encoder: str, settings: dict[str, Any]) -> Start:

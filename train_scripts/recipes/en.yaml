@@ -37,9 +37,9 @@ dev:
 metric: bleu4
 max_needless_edits: 8
 
-epochs: 6
+epochs: 4
 batch_size: 32
-learning_rate: 8.0e-4
-head_learning_rate: 1.0e-3
+learning_rate: 1.0e-3
+head_learning_rate: 1.5e-3
 dropout: 0
-eval_steps: 600
+eval_steps: 1200

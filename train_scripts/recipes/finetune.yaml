@@ -1,5 +1,5 @@
-# Adapt a trained model to your rows: rast train finetune --model en --data rows.csv
-start_from: zh
+# Adapt the bundled model of your rows' language, or any --model: rast train finetune --data rows.csv
+start_from: auto
 lora: {rank: 24, alpha: 32}
 
 # Complete rows are made from yours until they are this share, so that the model keeps its hands off them.

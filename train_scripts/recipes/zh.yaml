@@ -4,9 +4,9 @@ model: {connectives: 32}
 lora: {rank: 24, alpha: 32}
 
 train:
-  - {data: rewrite, size: 7000}
+  - {data: rewrite, size: 5400}
   - {data: restoration, split: validation, rows: ":-500", noise: {lengthen: 0.04, restyle: 0.15}}
-  - {data: rewrite, make: fed_back, size: 700}
+  - {data: rewrite, make: fed_back, size: 600}
   - {data: rewrite, make: new_topic, size: 250}
   - {data: rewrite, make: short_reply, size: 200}
   - {data: "scenes:zh-assistant", size: 500, noise: {restyle: 0.25, ramble: 0.05}}
@@ -24,4 +24,4 @@ batch_size: 32
 learning_rate: 4.0e-4
 head_learning_rate: 5.0e-4
 dropout: 0
-eval_steps: 385
+eval_steps: 1000
