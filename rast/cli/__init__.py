@@ -8,10 +8,11 @@ from collections.abc import Sequence
 import typer
 
 from .. import __version__
-from . import data, evaluate, export, rewrite, train
+from ..extras import MissingExtraError
+from . import data, demo, evaluate, export, rewrite, train
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (rewrite.rewrite, evaluate.evaluate, train.train, export.export):
+for command in (rewrite.rewrite, evaluate.evaluate, train.train, export.export, demo.demo):
     app.command()(command)
 app.add_typer(data.app, name="data")
 
@@ -47,7 +48,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 130
     except typer.TyperException as error:
         return _fail(error.format_message(), 2)
-    except (ValueError, OSError) as error:
+    except (ValueError, OSError, MissingExtraError) as error:
         if os.environ.get("RAST_DEBUG"):
             raise
         return _fail(

@@ -31,15 +31,18 @@ _LABELS = {
 def export(
     name: Name,
     folder: Annotated[Path, Argument(help="A new or empty folder, or an earlier export.")],
+    push: options.Push = None,
+    public: options.Public = False,
     data_dir: options.DataDir = None,
     column: options.Column = None,
     encoding: options.Encoding = "utf-8",
 ) -> None:
     """Write a folder that load_dataset opens, with the tags as columns."""
     from ..data.export import export_dataset
+    from ..hub.pushing import publish
 
-    export_dataset(name, folder, options.corpora(data_dir, encoding, column))
-    print(folder)
+    corpora = options.corpora(data_dir, encoding, column)
+    print(publish(lambda: export_dataset(name, folder, corpora), folder, push, "dataset", public))
 
 
 @app.command()

@@ -20,6 +20,10 @@ DataDir = Annotated[
 ]
 Encoding = Annotated[str, Option(help="The encoding of your file; Chinese Excel saves gbk.")]
 Column = Annotated[list[str] | None, Option(help="Map a column of yours, as in utterance=question. Repeatable.")]
+Push = Annotated[str | None, Option(metavar="REPO", help="Also upload to this Hub repository, as in org/name.")]
+Public = Annotated[bool, Option("--public", help="Let everyone see the repository. By default it is private.")]
+Port = Annotated[int | None, Option(min=1, max=65535, help="Default: the first free one from 7860.")]
+Host = Annotated[str, Option(help="The address to listen on. The default is this machine alone.")]
 
 
 def file_options(encoding: str, column: list[str] | None) -> "FileOptions":

@@ -1,0 +1,21 @@
+"""Libraries that only some features need."""
+
+from importlib.util import find_spec
+
+_PACKAGES = {
+    "demo": ("gradio", "gradio"),
+    "langchain": ("langchain_core", "langchain-core"),
+    "llamaindex": ("llama_index.core", "llama-index-core"),
+}
+
+
+class MissingExtraError(ImportError):
+    pass
+
+
+def require(extra: str) -> None:
+    module, package = _PACKAGES[extra]
+    if not (find_spec(module.partition(".")[0]) and find_spec(module)):
+        raise MissingExtraError(
+            f'This needs {package}: run `pip install {package}`, or `pip install ".[{extra}]"` in a clone of rast.'
+        )

@@ -1,0 +1,1 @@
+"""Folders that are ready for the Hugging Face Hub, and their upload."""

@@ -1,0 +1,1 @@
+"""rast inside other frameworks. Each module needs its extra."""

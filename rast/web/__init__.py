@@ -1,0 +1,1 @@
+"""What the Gradio pages share."""
