@@ -1,6 +1,6 @@
 """From per-unit tags to character edits that read right."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import regex
@@ -34,10 +34,14 @@ def render(
     utterance: str, turn: int, units: Sequence[Unit], deleted: Sequence[bool], inserted: Sequence[Sequence[Piece]]
 ) -> tuple[Edit, ...]:
     """`deleted` and `inserted` have an item for each unit and one for the end; `turn` is the utterance's index."""
+    changes = (c._replace(stop=c.first) if _loses_meaning(units, c) else c for c in _changes(deleted, inserted))
+    return render_changes(utterance, turn, units, changes)
+
+
+def render_changes(utterance: str, turn: int, units: Sequence[Unit], changes: Iterable[Change]) -> tuple[Edit, ...]:
+    """The changes are sorted, with a kept unit between any two."""
     edits = []
-    for change in _changes(deleted, inserted):
-        if _loses_meaning(units, change):
-            change = change._replace(stop=change.first)
+    for change in changes:
         if change.pieces or change.stop > change.first:
             edit = _edit(utterance, turn, units, change)
             if edit.text != utterance[edit.start : edit.end]:

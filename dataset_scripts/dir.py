@@ -44,12 +44,16 @@ class Dir(DialogueBuilder):
             turns = dialogue["rewrite_turn"]
             texts, tokens = [turn["raw_utt"] for turn in turns], [turn["raw_utt_tok"] for turn in turns]
             for index, turn in enumerate(turns):
+                # `rast annotate` writes turns that are only context, too.
+                if not turn.get("annotated", True):
+                    continue
                 actions, rewritten, said = turn.get("action") or [], turn["is_rewritten"], tokens[: index + 1]
                 gold = turn["re_utt_tok"] if rewritten else tokens[index]
                 yield {
                     "context": texts[:index],
                     "utterance": texts[index],
-                    "rewrite": spaced(gold, texts[: index + 1], said) if rewritten else texts[index],
+                    "rewrite": turn.get("re_utt")
+                    or (spaced(gold, texts[: index + 1], said) if rewritten else texts[index]),
                     "dialogue_id": f"{part}-{split}-{dialogue['dialog_idx']}",
                     "turn": index + 1,
                     "source": part,

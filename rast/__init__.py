@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "METRIC_PATH",
+    "SQL_METRIC_PATH",
     "Edit",
     "Piece",
     "RastConfig",
@@ -27,6 +28,7 @@ __all__ = [
 ]
 
 METRIC_PATH = str(Path(__file__).absolute().parent / "metrics" / "rewrite_metric")
+SQL_METRIC_PATH = str(Path(METRIC_PATH).with_name("sql_metric"))
 
 # These bring in torch, which takes seconds.
 _LAZY = {"Rewriter": "rewriter", "RastConfig": "configuration_rast", "RastModel": "modeling_rast"}

@@ -7,6 +7,7 @@ from pathlib import Path
 import torch
 
 from .configuration_rast import check_threshold
+from .devices import find_device
 from .dialogue_rast import DialogueLike, parse_dialogue
 from .edits_rast import RewriteResult
 from .loading import load_model
@@ -49,10 +50,7 @@ class Rewriter:
             raise ValueError(f"Unknown backend '{backend}': choose from {', '.join(_BACKENDS)}.")
         if threshold is not None:
             check_threshold(threshold)
-        try:
-            target = torch.empty(0, device=device).device
-        except (RuntimeError, AssertionError) as error:
-            raise ValueError(f"Cannot use the device '{device}': {str(error).splitlines()[0]}") from None
+        target = find_device(device)
 
         def load(name: str | Path) -> Loaded:
             loaded, tokenizer = load_model(

@@ -65,7 +65,7 @@ def conversation_tab(offer: Offer, model: gr.Dropdown, own: gr.Checkbox, thresho
             shown = gr.HTML(
                 markup.note("Type a conversation, or pick an example."), elem_id="result", elem_classes="panel"
             )
-            plain = gr.Textbox(label="Rewritten utterance", interactive=False, buttons=["copy"])
+            plain = gr.Textbox(label="Rewritten utterance", interactive=False, buttons=["copy"], elem_id="plain")
 
     run: dict[str, Any] = {"inputs": [text, model, own, threshold], "outputs": [shown, plain, threshold]}
     run |= {"api_visibility": "private", "show_progress_on": shown}

@@ -15,6 +15,7 @@ import pytest  # noqa: E402
 import yaml  # noqa: E402
 from hypothesis import settings  # noqa: E402
 from tiny import make_tokenizer, random_model, save_encoder, toy_rows, write_jsonl  # noqa: E402
+from zoo import make_zoo  # noqa: E402
 
 from rast.cli import main  # noqa: E402
 
@@ -61,6 +62,12 @@ def encoder_folder(tmp_path_factory):
 @pytest.fixture(scope="session")
 def toy_file(tmp_path_factory):
     return write_jsonl(tmp_path_factory.mktemp("rows") / "toy.jsonl", toy_rows())
+
+
+@pytest.fixture
+def zoo(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return make_zoo(tmp_path)
 
 
 @pytest.fixture

@@ -59,7 +59,7 @@ def upload(page, path):
 def test_a_conversation_is_rewritten_for_its_visitor_alone(page, browser, url, rewriter):
     submit(page, "\n".join(DIALOGUE))
     result = rewriter.rewrite(DIALOGUE)
-    expect(page.get_by_label("Rewritten utterance")).to_have_value(result.text)
+    expect(page.locator("#plain textarea")).to_have_value(result.text)
     expect(page.locator("#result")).to_contain_text(re.compile(rf"score {result.score:.2f} · \d+ ms · .* not cut"))
     colours = "all => [...new Set(all.map(one => getComputedStyle(one).backgroundColor))].sort()"
     sources = page.locator("#result mark").evaluate_all(colours)
@@ -72,7 +72,7 @@ def test_a_conversation_is_rewritten_for_its_visitor_alone(page, browser, url, r
 
     page.get_by_role("slider").press("End")
     expect(page.get_by_label("Use the model's own threshold")).not_to_be_checked()
-    expect(page.get_by_label("Rewritten utterance")).to_have_value(DIALOGUE[-1])
+    expect(page.locator("#plain textarea")).to_have_value(DIALOGUE[-1])
 
 
 def test_markup_shows_as_typed_and_limits_are_stated(page):

@@ -9,12 +9,13 @@ import typer
 
 from .. import __version__
 from ..extras import MissingExtraError
-from . import data, demo, evaluate, export, rewrite, train
+from . import annotate, data, demo, evaluate, export, rewrite, sql, train
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (rewrite.rewrite, evaluate.evaluate, train.train, export.export, demo.demo):
+for command in (rewrite.rewrite, evaluate.evaluate, train.train, export.export, demo.demo, annotate.annotate):
     app.command()(command)
 app.add_typer(data.app, name="data")
+app.add_typer(sql.app, name="sql")
 
 
 def _print_version(wanted: bool) -> None:

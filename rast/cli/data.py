@@ -7,9 +7,11 @@ from typer import Argument, Option, Typer
 
 from ..data.output import json_text
 from . import options
+from .check import check
 from .tables import print_table
 
-app = Typer(no_args_is_help=True, help="Export and describe data sets.")
+app = Typer(no_args_is_help=True, help="Export, describe and check data sets.")
+app.command()(check)
 
 Name = Annotated[str, Argument(help="A corpus, such as rewrite or dir:sparc, or a labelled file.")]
 

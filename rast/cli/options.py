@@ -23,6 +23,17 @@ Column = Annotated[list[str] | None, Option(help="Map a column of yours, as in u
 Push = Annotated[str | None, Option(metavar="REPO", help="Also upload to this Hub repository, as in org/name.")]
 Public = Annotated[bool, Option("--public", help="Let everyone see the repository. By default it is private.")]
 Port = Annotated[int | None, Option(min=1, max=65535, help="Default: the first free one from 7860.")]
+Output = Annotated[Path | None, Option(help="Write here, as CSV or TSV by extension and otherwise JSON Lines.")]
+Parser = Annotated[
+    str | None,
+    Option(help="A text-to-SQL model's Hub id or folder, file.py:function, or the model's name at --endpoint."),
+]
+Endpoint = Annotated[
+    str | None, Option(help="An OpenAI-compatible base address. Its key, if any, is read from RAST_API_KEY.")
+]
+Timeout = Annotated[float, Option(min=0.01, max=86_400, help="Seconds to wait for the endpoint.")]
+Cache = Annotated[Path, Option(help="Keep the parser's answers here, so that a run resumes.")]
+PARSER_CACHE = Path("runs/parser-answers.jsonl")
 Host = Annotated[str, Option(help="The address to listen on. The default is this machine alone.")]
 
 

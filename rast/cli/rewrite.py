@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Sequence
 from functools import cache
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
@@ -22,9 +21,7 @@ logger = logging.getLogger(__name__)
 def rewrite(
     turns: Annotated[list[str] | None, Argument(help="The turns of one dialogue, oldest first.")] = None,
     source: Annotated[str | None, Option("--input", help="A JSON Lines, CSV or TSV file; - is stdin.")] = None,
-    output: Annotated[
-        Path | None, Option(help="Write here, as CSV or TSV by extension and otherwise JSON Lines.")
-    ] = None,
+    output: options.Output = None,
     model: options.Model = "auto",
     threshold: options.Threshold = None,
     device: options.Device = "cpu",

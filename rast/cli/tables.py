@@ -1,5 +1,6 @@
 """Print tables of figures."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from rich import box
@@ -21,3 +22,8 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], digits:
 
 def figure(value: object, digits: int = 1) -> str:
     return "-" if value is None else f"{value:.{digits}f}" if isinstance(value, float) else str(value)
+
+
+def printable(text: str) -> str:
+    """One line, with nothing in it that a terminal would act on."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda match: " " if match[0].isspace() else ascii(match[0])[1:-1], text)

@@ -13,13 +13,19 @@ _SYNONYMS = {
     "role": ("speaker",),
     "text": ("content", "message"),
 }
-_NAMES = ("context", "utterance", "rewrite", "prediction", "messages", *_SYNONYMS)
+_NAMES: tuple[str, ...] = ("context", "utterance", "rewrite", "prediction", "messages", *_SYNONYMS)
+_NAMES += ("db_id", "query", "gold", "predicted", "interaction", "split")
 _NUMBERED = re.compile(r"context_?(\d+)")
 _LOOKS_LIKE_A_LIST = re.compile(r"""\s*\[\s*(?:["'{]|\]\s*$)""")
 
 
 def plain_name(name: str) -> str:
     return re.sub(r"[\s-]+", "_", name.strip().lower())
+
+
+def is_dialogue_column(name: str) -> bool:
+    plain = plain_name(name)
+    return plain in ("context", "utterance", "messages") or bool(_NUMBERED.fullmatch(plain))
 
 
 def parse_renames(pairs: Iterable[str]) -> dict[str, str]:

@@ -68,6 +68,13 @@ def read_rows(
     path: str | Path, options: FileOptions, *, required: Sequence[str] = (), needs_context: bool = True
 ) -> Iterator[dict[str, Any]]:
     """A file's rows in our row format, with the user's other columns."""
+    return (row for _, row in numbered_rows(path, options, required=required, needs_context=needs_context))
+
+
+def numbered_rows(
+    path: str | Path, options: FileOptions, *, required: Sequence[str] = (), needs_context: bool = True
+) -> Iterator[tuple[int, dict[str, Any]]]:
+    """`read_rows`, with the line on which each row starts."""
     with open_table(path, options.encoding) as table:
         for record in read_records(table, options, required=required, needs_context=needs_context):
             if not record.is_user:
@@ -77,10 +84,10 @@ def read_rows(
                 raise ValueError(
                     f"{table.name}, line {record.line}: the rewrite is empty; repeat a complete utterance there."
                 )
-            if table.header is not None and "prediction" in texts:
+            if table.header is not None and ("prediction" in texts or "hand_input" in table.header):
                 # We wrote this table, and may have guarded any of its cells.
                 utterance, texts = unguarded(utterance), {name: unguarded(text) for name, text in texts.items()}
-            yield {**record.fields, "context": list(context), "utterance": utterance, **texts}
+            yield record.line, {**record.fields, "context": list(context), "utterance": utterance, **texts}
 
 
 def first_columns(path: str | Path, options: FileOptions) -> Columns:

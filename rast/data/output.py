@@ -30,6 +30,11 @@ def write_rows(
             _write_json_lines(rows, file)
 
 
+def write_json(value: Any, path: Path) -> None:
+    with _replacing(path, "utf-8") as file:
+        file.write(json_text(value, indent=1) + "\n")
+
+
 def json_text(value: Any, indent: int | None = None) -> str:
     """Readable JSON. Only half of a surrogate pair, which has no UTF-8 form, is escaped."""
     return json.dumps(value, ensure_ascii=False, indent=indent).encode(errors="backslashreplace").decode()

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from .. import METRIC_PATH
+from .. import METRIC_PATH, SQL_METRIC_PATH
 from ..adapter import quiet_transformers
 from ..loading import bundled_names, find_model, load_model
 from ..rewriter import AUTO
@@ -33,12 +33,14 @@ def export_model(name: str, folder: Path, repo: str | None = None) -> None:
         (draft / "requirements.txt").write_text(_MODEL_REQUIREMENTS, encoding="utf-8")
 
 
-def export_metric(folder: Path, repo: str | None = None) -> None:
+def export_metric(folder: Path, repo: str | None = None, sql: bool = False) -> None:
     """`evaluate.load` looks for a script that has the name of the folder, or of the repository."""
-    script = Path(METRIC_PATH) / "rewrite_metric.py"
+    source = Path(SQL_METRIC_PATH if sql else METRIC_PATH)
+    script = source / f"{source.name}.py"
     with _filling(folder) as draft:
-        for name in ("README.md", "requirements.txt", "app.py", "scoring.py"):
-            shutil.copyfile(script.with_name(name), draft / name)
+        for file in source.glob("[!_.]*"):
+            if file != script and file.suffix != ".lock":
+                shutil.copyfile(file, draft / file.name)
         for name in {folder.resolve().name, Path(repo or folder.resolve()).name}:
             if (draft / f"{name}.py").exists():
                 raise ValueError(f"The metric has a file {name}.py of its own: choose another name than '{name}'.")

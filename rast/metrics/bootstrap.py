@@ -10,9 +10,9 @@ from .rewrite_metric.scoring import row_counts, summarise
 
 def bootstrap(counts: np.ndarray, samples: int) -> dict[str, list[float]]:
     """95% percentile intervals for the scores of one system."""
-    draws = [summarise(weights @ counts) for weights in _draws(len(counts), samples)]
-    values = {name: [value for draw in draws if (value := draw[name]) is not None] for name in draws[0]}
-    return {name: _interval(drawn) for name, drawn in values.items() if drawn}
+    drawn_scores = [summarise(weights @ counts) for weights in draws(len(counts), samples)]
+    values = {name: [value for draw in drawn_scores if (value := draw[name]) is not None] for name in drawn_scores[0]}
+    return {name: interval(drawn) for name, drawn in values.items() if drawn}
 
 
 def paired_bootstrap(
@@ -28,21 +28,21 @@ def paired_bootstrap(
         ours, theirs = (summarise(weights @ table) for table in counts)
         return {name: value - (theirs[name] or 0) for name, value in ours.items() if value is not None}
 
-    draws = [differences(weights) for weights in _draws(len(rows), samples)]
+    drawn_scores = [differences(weights) for weights in draws(len(rows), samples)]
     report = {}
     for name, difference in differences(np.ones(len(rows))).items():
-        drawn = [draw[name] for draw in draws if name in draw] or [difference]
+        drawn = [draw[name] for draw in drawn_scores if name in draw] or [difference]
         against = min(sum(value <= 0 for value in drawn), sum(value >= 0 for value in drawn))
         p = min(1.0, 2 * (against + 1) / (len(drawn) + 1))
-        report[name] = {"difference": difference, "interval": _interval(drawn), "p": p}
+        report[name] = {"difference": difference, "interval": interval(drawn), "p": p}
     return report
 
 
-def _draws(rows: int, samples: int) -> Iterator[np.ndarray]:
+def draws(rows: int, samples: int) -> Iterator[np.ndarray]:
     """How often each row is drawn."""
     random = np.random.default_rng(0)
     return (np.bincount(random.integers(rows, size=rows), minlength=rows) for _ in range(samples))
 
 
-def _interval(values: Sequence[float]) -> list[float]:
+def interval(values: Sequence[float]) -> list[float]:
     return np.percentile(values, [2.5, 97.5]).tolist()

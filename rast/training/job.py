@@ -124,4 +124,7 @@ def _settings(recipe: Recipe) -> dict[str, Any]:
 def _has_fast_bf16() -> bool:
     if torch.cuda.is_available():
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return not torch.accelerator.is_available() and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    cpu = torch.cpu.get_capabilities()
+    # Without AMX, Intel's bf16 instructions are slower than its fp32 ones.
+    fast = cpu.get("amx_bf16") or (cpu.get("avx512_bf16") and "AMD" in cpu["cpu_name"])
+    return not torch.accelerator.is_available() and bool(fast)

@@ -1,0 +1,1 @@
+"""Label dialogues by clicking, as in section 4.2 of the DIR paper."""
