@@ -80,7 +80,7 @@ class RastModel(PreTrainedModel):
         return self.encoder.get_input_embeddings()
 
     def encode(
-        self, input_ids: Tensor, attention_mask: Tensor, token_type_ids: Tensor, hint_ids: Tensor | None
+        self, input_ids: Tensor, attention_mask: Tensor | None, token_type_ids: Tensor, hint_ids: Tensor | None
     ) -> Tensor:
         """Ids to hidden states, [batch, tokens, hidden] (Eq. 1)."""
         embeddings = self.get_input_embeddings()(input_ids)
@@ -137,7 +137,7 @@ class RastModel(PreTrainedModel):
         proposals = self.propose([processor.window(dialogue) for dialogue in dialogues], processor)
         return [proposal.result(threshold, self.config.confidence_weight) for proposal in proposals]
 
-    @torch.no_grad()
+    @torch.inference_mode()
     def propose(self, windows: Sequence[Window], processor: RastProcessor) -> list[Proposal]:
         proposals = [Proposal(window.dialogue.utterance, window.truncated) for window in windows]
         if self.training:

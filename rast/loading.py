@@ -1,5 +1,6 @@
 """The one loader: a bundled name, a folder or a Hub id, whether it holds a whole model or an adapter."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +21,8 @@ def bundled_names() -> list[str]:
     return sorted(path.parent.name for path in BUNDLED.glob("*/config.json"))
 
 
-def find_model(name: str | Path, revision: str | None = None, **hub: Any) -> Path:
-    """A bundled name wins over a folder of the same name, which can be given as `./name`."""
+def find_model(name: str | Path, revision: str | None = None, *, also: Sequence[str] = (), **hub: Any) -> Path:
+    """A bundled name wins over a folder of that name, which can be given as `./name`. `also` are files to download."""
     if name in bundled_names():
         return BUNDLED / name
     if Path(name).is_dir():
@@ -30,7 +31,7 @@ def find_model(name: str | Path, revision: str | None = None, **hub: Any) -> Pat
     if not isinstance(name, str) or name.count("/") != 1 or name.startswith((".", "/", "~")):
         raise FileNotFoundError(f"{unknown} (org/name).")
     try:
-        return Path(snapshot_download(name, revision=revision, allow_patterns=_MODEL_FILES, **hub))
+        return Path(snapshot_download(name, revision=revision, allow_patterns=[*_MODEL_FILES, *also], **hub))
     except Exception as error:  # the Hub client's errors and those of its HTTP library share no base
         raise OSError(f"{unknown}. It could not be fetched from the Hub: check the name, token and network.") from error
 
@@ -38,14 +39,23 @@ def find_model(name: str | Path, revision: str | None = None, **hub: Any) -> Pat
 def load_model(name: str | Path, revision: str | None = None, **hub: Any) -> tuple[RastModel, Any]:
     """The model, merged and in fp32, and its tokenizer. `hub` is `token`, `cache_dir` and `local_files_only`."""
     folder = find_model(name, revision, **hub)
-    config = AutoConfig.from_pretrained(folder, trust_remote_code=False) if (folder / "config.json").is_file() else None
-    if not isinstance(config, RastConfig):
-        raise ValueError(f"{name} is not a rast model: `rast train` and `rast export` write folders that are.")
+    config = read_config(folder, name)
     try:
         model = _from_adapter(folder, config, hub) if (folder / ADAPTER_FILE).is_file() else _whole(folder, config)
     except SafetensorError as error:
         raise ValueError(f"The weights of {name} are damaged ({error}): get them again.") from error
-    return model, AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+    return model, read_tokenizer(folder)
+
+
+def read_config(folder: Path, name: str | Path) -> RastConfig:
+    config = AutoConfig.from_pretrained(folder, trust_remote_code=False) if (folder / "config.json").is_file() else None
+    if not isinstance(config, RastConfig):
+        raise ValueError(f"{name} is not a rast model: `rast train` and `rast export` write folders that are.")
+    return config
+
+
+def read_tokenizer(folder: Path) -> Any:
+    return AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
 
 
 def download_error(encoder: str) -> OSError:

@@ -2,7 +2,9 @@
 
 import threading
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import torch
 
@@ -16,7 +18,7 @@ from .processing_rast import RastProcessor
 from .routing import choose_language
 
 AUTO = "auto"
-_BACKENDS = ("torch",)
+_BACKENDS = ("torch", "onnx")
 
 Loaded = tuple[RastModel, RastProcessor]
 
@@ -39,6 +41,7 @@ class Rewriter:
         *,
         device: str | int | torch.device = "cpu",
         backend: str = "torch",
+        threads: int | None = None,
         threshold: float | None = None,
         revision: str | None = None,
         token: str | bool | None = None,
@@ -51,9 +54,18 @@ class Rewriter:
         if threshold is not None:
             check_threshold(threshold)
         target = find_device(device)
+        if threads is not None and (backend != "onnx" or not isinstance(threads, int) or threads < 1):
+            raise ValueError("threads is a count from 1, for the onnx backend. For torch, set OMP_NUM_THREADS.")
+        read: Callable[..., tuple[RastModel, Any]] = load_model
+        if backend == "onnx":
+            if target.type != "cpu":
+                raise ValueError(f"The onnx backend runs on the CPU: use the torch backend on {device}.")
+            from .onnx_backend.model import load_onnx_model
+
+            read = partial(load_onnx_model, threads=threads)
 
         def load(name: str | Path) -> Loaded:
-            loaded, tokenizer = load_model(
+            loaded, tokenizer = read(
                 name, revision, token=token, cache_dir=cache_dir, local_files_only=local_files_only
             )
             return loaded.to(target), RastProcessor(loaded.config, tokenizer)

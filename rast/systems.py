@@ -21,13 +21,18 @@ def train_system(recipe: "Recipe", corpora: "Corpora") -> None:
 
 
 def run_system(
-    name: str, rows: Sequence[dict[str, Any]], *, threshold: float | None = None, device: str = "cpu"
+    name: str,
+    rows: Sequence[dict[str, Any]],
+    *,
+    threshold: float | None = None,
+    device: str = "cpu",
+    backend: str = "torch",
 ) -> list[str]:
     """The rewrites of a rule, of a trained baseline, or of whatever `Rewriter.from_pretrained` takes."""
     config = Path(name) / "config.json"
     is_baseline = config.is_file() and json.loads(config.read_bytes()).get("model_type") == MODEL_TYPE
-    if threshold is not None and (name in RULES or is_baseline):
-        raise ValueError(f"{name} is a baseline, which has no --threshold.")
+    if (threshold is not None or backend != "torch") and (name in RULES or is_baseline):
+        raise ValueError(f"{name} is a baseline, which has no --threshold or --backend.")
     if name in RULES:
         return [RULES[name](row["context"], row["utterance"]) for row in rows]
 
@@ -38,5 +43,5 @@ def run_system(
     if is_baseline:
         model, tokenizer = load_baseline(Path(name))
         return predict(lambda dialogues: model.to(device).rewrite(dialogues, tokenizer), rows)
-    rewriter = Rewriter.from_pretrained(name, threshold=threshold, device=device)
+    rewriter = Rewriter.from_pretrained(name, threshold=threshold, device=device, backend=backend)
     return [result.text for result in predict(rewriter.rewrite_batch, rows)]

@@ -6,7 +6,7 @@ _CACHE = tempfile.TemporaryDirectory()
 os.environ |= {
     "HF_HUB_DISABLE_TELEMETRY": "1",
     "HF_UPDATE_DOWNLOAD_COUNTS": "0",
-    **{f"HF_{name}_CACHE": f"{_CACHE.name}/{name}" for name in ("DATASETS", "MODULES", "METRICS")},
+    **{f"HF_{name}_CACHE": f"{_CACHE.name}/{name}" for name in ("ASSETS", "DATASETS", "MODULES", "METRICS")},
     # Threads only slow tiny models down.
     "OMP_NUM_THREADS": "1",
 }

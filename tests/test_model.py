@@ -36,7 +36,7 @@ def test_a_saved_folder_runs_where_rast_is_not_installed(model_folder, tmp_path)
 
 def test_importing_rast_is_light_and_registers_the_model(model_folder, tmp_path):
     script = """import sys, rast, rast.cli
-assert not {"torch", "transformers", "datasets"} & set(sys.modules)
+assert not {"torch", "transformers", "datasets", "gradio", "langchain_core", "onnxruntime"} & set(sys.modules)
 from transformers import AutoModel
 print(type(AutoModel.from_pretrained(sys.argv[1])) is rast.RastModel)"""
     assert python("-c", script, model_folder, cwd=tmp_path) == "True\n"

@@ -33,6 +33,7 @@ def evaluate(
     data_dir: options.DataDir = None,
     threshold: options.Threshold = None,
     device: options.Device = "cpu",
+    backend: options.Backend = "torch",
     by: Annotated[list[str] | None, Option(help="Also score by a column, category, accumulation_rate or turn.")] = None,
     compare: Annotated[str | None, Option(help="A second model or predictions file, for a paired bootstrap.")] = None,
     roles: Annotated[str | None, Option(help="Score semantic roles from this labeller: file.py:function.")] = None,
@@ -62,7 +63,7 @@ def evaluate(
         for name in by or ():
             group_rows(rows[:100], name)  # a misspelt column fails before the model runs
 
-        texts = _run(model, rows, threshold, device)
+        texts = _run(model, rows, threshold, device, backend)
 
     report = build_report(rows, texts, samples=bootstrap, by=by or ())
     if labeller:
@@ -80,10 +81,12 @@ def evaluate(
         write_rows(error_rows(rows, texts), errors)
 
 
-def _run(model: str, rows: list[dict[str, Any]], threshold: float | None, device: str) -> list[str]:
+def _run(
+    model: str, rows: list[dict[str, Any]], threshold: float | None, device: str, backend: str = "torch"
+) -> list[str]:
     from ..systems import run_system
 
-    return run_system(model, rows, threshold=threshold, device=device)
+    return run_system(model, rows, threshold=threshold, device=device, backend=backend)
 
 
 def _prediction_rows(path: str, files: FileOptions, limit: int | None) -> list[dict[str, Any]]:

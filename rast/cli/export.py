@@ -12,6 +12,7 @@ from . import options
 def export(
     folder: Annotated[Path, Argument(help="A new or empty folder.")],
     model: Annotated[str | None, Option(help="A bundled name (zh, en), a folder or a Hub id.")] = None,
+    onnx: Annotated[bool, Option("--onnx", help="With --model: add the graph of the onnx backend.")] = False,
     metric: Annotated[bool, Option("--metric", help="Export the evaluate metric.")] = False,
     sql_metric: Annotated[bool, Option("--sql-metric", help="Export the evaluate metric for SQL.")] = False,
     space: Annotated[bool, Option("--space", help="Export the demo, which also offers --model if given.")] = False,
@@ -21,11 +22,13 @@ def export(
     """Write a standalone model, the metric or the demo as a folder that is ready for the Hub."""
     if metric + sql_metric + (space or model is not None) != 1:
         raise ValueError("Say what to export: --model M, --metric, --sql-metric or --space.")
+    if onnx and (space or model is None):
+        raise ValueError("--onnx goes with --model alone.")
     from ..hub.folders import export_metric, export_model, export_space
     from ..hub.pushing import publish
 
     if model is not None and not space:
-        print(publish(partial(export_model, model, folder, push), folder, push, "model", public))
+        print(publish(partial(export_model, model, folder, push, onnx), folder, push, "model", public))
     else:
         write = partial(export_space, folder, model) if space else partial(export_metric, folder, push, sql_metric)
         print(publish(write, folder, push, "space", public))

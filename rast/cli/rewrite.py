@@ -25,6 +25,7 @@ def rewrite(
     model: options.Model = "auto",
     threshold: options.Threshold = None,
     device: options.Device = "cpu",
+    backend: options.Backend = "torch",
     as_json: options.Json = False,
     column: options.Column = None,
     encoding: options.Encoding = "utf-8",
@@ -44,7 +45,7 @@ def rewrite(
     def rewriter() -> "Rewriter":
         from ..rewriter import Rewriter
 
-        return Rewriter.from_pretrained(model, threshold=threshold, device=device)
+        return Rewriter.from_pretrained(model, threshold=threshold, device=device, backend=backend)
 
     def rewrite_batch(dialogues: Sequence[DialogueLike]) -> list[RewriteResult]:
         return rewriter().rewrite_batch(dialogues)

@@ -17,7 +17,7 @@ _LITTER = shutil.ignore_patterns("__pycache__", ".*", "*.lock")
 _MODEL_REQUIREMENTS = "transformers>=5.27,<6\nregex\n"
 
 
-def export_model(name: str, folder: Path, repo: str | None = None) -> None:
+def export_model(name: str, folder: Path, repo: str | None = None, onnx: bool = False) -> None:
     """The folder holds merged weights, tokenizer and code: transformers loads it with no rast and no download."""
     if name == AUTO:
         raise ValueError(f"'auto' is several models: export one of {', '.join(bundled_names())}, or a folder.")
@@ -28,6 +28,11 @@ def export_model(name: str, folder: Path, repo: str | None = None) -> None:
         with quiet_transformers():
             model.save_pretrained(draft)
         tokenizer.save_pretrained(draft)
+        if onnx:
+            from ..onnx_backend.conversion import convert
+            from ..onnx_backend.store import graph_name
+
+            convert(model, draft / graph_name(draft))
         model_card(source, model.config, repo or folder.resolve().name).save(draft / "README.md")
         shutil.copyfile(_PACKAGE / "hub" / "handler.py", draft / "handler.py")
         (draft / "requirements.txt").write_text(_MODEL_REQUIREMENTS, encoding="utf-8")

@@ -1,0 +1,96 @@
+import shutil
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import torch
+from tiny import FIXTURES, ROOT, make_tokenizer, python, random_model, toy_rows
+
+from rast import Rewriter
+from rast.hub.folders import export_model
+from rast.loading import load_model
+from rast.onnx_backend.model import load_onnx_model
+from rast.processing_rast import RastProcessor
+
+DIALOGUES = [*toy_rows()[:6], ["西安天气", "好"], ["who owns the old mill " * 30] * 5 + ["is it big"], ["alone"]]
+
+
+@pytest.fixture(scope="module")
+def exported(model_folder, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("exported")
+    export_model(str(model_folder), folder, onnx=True)
+    return folder
+
+
+def assert_like_torch(folder, **hub):
+    (exact, tokenizer), (fast, _) = load_model(folder), load_onnx_model(folder, None, 1, **hub)
+    processor = RastProcessor(exact.config, tokenizer)
+    batch = processor.collate([processor.window(dialogue) for dialogue in DIALOGUES[:-1]])
+    inputs = [batch[name] for name in ("input_ids", "attention_mask", "token_type_ids", "hint_ids")]
+    real = batch["attention_mask"].bool()
+    torch.testing.assert_close(fast.encode(*inputs)[real], exact.encode(*inputs)[real], atol=0.02, rtol=0)
+    torch.testing.assert_close(fast.heads.state_dict(), exact.heads.state_dict())
+
+
+def test_an_exported_graph_needs_no_cache_and_names_no_path(exported, tmp_path):
+    assert_like_torch(exported, cache_dir=tmp_path)
+    assert not list(tmp_path.iterdir())
+    (graph,) = exported.glob("*.onnx")
+    assert b"MatMulInteger" in graph.read_bytes()
+    assert not any(str(path).encode() in graph.read_bytes() for path in (ROOT, sys.prefix))
+
+
+def test_batches_and_threads_give_what_single_calls_give(exported):
+    rewriter = Rewriter.from_pretrained(exported, backend="onnx", threads=2)
+    with ThreadPoolExecutor(4) as pool:
+        singles = list(pool.map(rewriter.rewrite, DIALOGUES))
+    batch = rewriter.rewrite_batch(DIALOGUES)
+    assert [result.edits for result in batch] == [result.edits for result in singles]
+    assert [result.score for result in batch] == pytest.approx([result.score for result in singles], abs=1e-4)
+    assert [result.changed for result in batch] == [True] * 8 + [False]
+
+
+def test_two_processes_share_one_conversion_and_a_graph_of_other_weights_is_not_used(exported, tmp_path):
+    folder, tokenizer = tmp_path / "model", make_tokenizer("unigram")
+    random_model(tokenizer, encoder="distilbert", hints=False).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    shutil.copy(*exported.glob("*.onnx"), folder)
+    script = """import logging, sys, rast
+logging.getLogger("rast").addHandler(logging.StreamHandler(sys.stdout))
+logging.getLogger("rast").setLevel("INFO")
+print(rast.Rewriter.from_pretrained("model", backend="onnx", cache_dir="cache").rewrite(["a kite", "is it"]).changed)"""
+    with ThreadPoolExecutor(2) as pool:
+        printed = "".join(pool.map(lambda _: python("-c", script, cwd=tmp_path), range(2)))
+    assert (printed.count("Converting"), printed.count("True")) == (1, 2)
+    assert_like_torch(folder, cache_dir=tmp_path / "cache")
+
+
+def test_a_stored_graph_gives_what_torch_gives(rast, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "onnxscript", None)  # so it cannot be converted again
+    shutil.copytree(FIXTURES / "model-v1", tmp_path / "model")
+    shutil.copy(*FIXTURES.glob("onnx-v1/*.onnx"), tmp_path / "model")
+    command = ["rewrite", "--model", tmp_path / "model", "Tell me about red kite.", "Is it big?"]
+    assert rast(*command, "--backend", "onnx").out == rast(*command).out == "Is red kite big?\n"
+
+
+def test_a_damaged_graph_or_an_unwritable_cache_says_what_to_do(exported, model_folder, tmp_path):
+    shutil.copytree(exported, tmp_path / "model")
+    (graph,) = tmp_path.glob("model/*.onnx")
+    graph.write_bytes(graph.read_bytes()[:100])
+    with pytest.raises(ValueError, match="delete it"):
+        Rewriter.from_pretrained(tmp_path / "model", backend="onnx")
+    with pytest.raises(OSError, match="rast export --onnx"):
+        Rewriter.from_pretrained(model_folder, backend="onnx", cache_dir=graph)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"threads": 2}, "onnx backend"),
+        ({"backend": "onnx", "threads": 0}, "from 1"),
+        ({"backend": "onnx", "device": "meta"}, "on the CPU"),
+    ],
+)
+def test_options_that_do_not_fit_the_backend_are_refused(options, message):
+    with pytest.raises(ValueError, match=message):
+        Rewriter.from_pretrained(**options)
