@@ -74,6 +74,7 @@ def test_two_processes_train_the_model_that_one_would(recipe, tmp_path):
     first, second = (load_file(tmp_path / f"rank{rank}.safetensors") for rank in range(2))
     assert_same(first, second)
     alone = train(load_recipe(recipe(), output_dir=str(tmp_path / "alone"), device_batch_size=2))
+    assert report(tmp_path / "out")["dev"] == report(tmp_path / "alone")["dev"]
     assert_same({"w": first["heads.deletion.weight"]}, {"w": alone.heads.deletion.weight.detach()}, 1e-4)
 
 

@@ -48,7 +48,7 @@ class RowTrainer(Trainer):
     def evaluate(
         self, eval_dataset: Any = None, ignore_keys: Any = None, metric_key_prefix: str = "eval"
     ) -> dict[str, float]:
-        """Every process scores the whole dev set, so that all agree on the best checkpoint."""
+        """Every process gets the scores of the whole dev set, so that all agree on the best checkpoint."""
         with self.accelerator.autocast():
             scores = self.scores(list(self.eval_dataset if eval_dataset is None else eval_dataset))
         metrics = {f"{metric_key_prefix}_{name}": value for name in _LOGGED if (value := scores.get(name)) is not None}

@@ -10,7 +10,7 @@ from typing import Any
 
 import torch
 from accelerate import PartialState
-from transformers import PreTrainedModel, Trainer, TrainingArguments, set_seed
+from transformers import IntervalStrategy, PreTrainedModel, Trainer, TrainingArguments, set_seed
 
 from ..data.corpora import Corpora
 from ..dataset_scripts.base import Row
@@ -63,6 +63,10 @@ class Job:
             logger.info("Resuming from %s.", resume_from)
         elif self.arguments.should_save:
             record_run(self._checkpoints, run)
+        if len(rows) <= self.recipe.eval_steps * self.recipe.batch_size:
+            # The last checkpoint would be the only one to choose from, and it is scored at the end anyway.
+            trainer.args.eval_strategy = IntervalStrategy.NO
+            trainer.args.load_best_model_at_end, trainer.args.metric_for_best_model = False, None
         trainer.train(resume_from_checkpoint=resume_from)
 
     def finish(self, trainer: Trainer, model: PreTrainedModel, tokenizer: Any, scores: Mapping[str, Any]) -> None:

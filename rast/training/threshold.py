@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from accelerate import PartialState
+from accelerate.utils import gather_object
 
 from ..dataset_scripts.base import Row
 from ..metrics.rewrite_metric.scoring import Scores, row_counts, summarise
@@ -21,7 +23,9 @@ class Fit(NamedTuple):
 
 
 def fit_model(model: RastModel, processor: RastProcessor, rows: Sequence[Row], metric: str, max_needless: float) -> Fit:
-    proposals = model.propose([processor.window(row) for row in rows], processor)
+    """Under `accelerate launch`, every process must call this: each runs the model on its share of the rows."""
+    with PartialState().split_between_processes(list(rows)) as share:
+        proposals = gather_object(model.propose([processor.window(row) for row in share], processor))
     weights = _CONFIDENCE_WEIGHTS if model.config.change_head else (0.0,)
     return fit_threshold(proposals, [row["rewrite"] for row in rows], metric, max_needless, weights)
 
