@@ -1,0 +1,101 @@
+"""Ways to measure a contender's cost."""
+
+import json
+import resource
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import onnxruntime
+import torch
+from contenders import CONTENDERS, Run
+
+from rast.dataset_scripts.base import Row
+from rast.loading import find_model, load_model
+from rast.onnx_backend.conversion import INPUTS
+from rast.onnx_backend.model import load_onnx_model
+from rast.onnx_backend.store import find_graph
+from rast.processing_rast import RastProcessor
+
+# Long enough for the idle threads of the system before to stop spinning.
+_SETTLE_SECONDS = 0.05
+
+
+def seconds(call: Callable[[], Any]) -> float:
+    start = time.perf_counter()
+    call()
+    return time.perf_counter() - start
+
+
+def latencies(runs: Mapping[str, Run], rows: Sequence[Row], turn: int = 10) -> dict[str, list[float]]:
+    """Milliseconds for each row alone. The systems take turns, so that a busy moment slows all alike."""
+    times: dict[str, list[float]] = {name: [] for name in runs}
+    for start in range(0, len(rows), turn):
+        for name, run in runs.items():
+            time.sleep(_SETTLE_SECONDS)
+            run([rows[start - 1]])
+            times[name] += [1000 * seconds(partial(run, [row])) for row in rows[start : start + turn]]
+    return times
+
+
+def cold_start(name: str, row: Row, threads: int) -> tuple[float, float]:
+    """Seconds from a new process to its first answer, with everything on disk, and its peak memory in MB."""
+    command = [sys.executable, __file__, name, json.dumps(row), str(threads), str(time.time())]
+    elapsed, memory = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+    return elapsed, memory
+
+
+def shares(language: str, backend: str, rows: Sequence[Row]) -> tuple[float, float]:
+    """Of our time for single rows: the share in the encoder, and in its matrix products."""
+    model, tokenizer = load_onnx_model(language, None, None) if backend == "onnx" else load_model(language)
+    processor, encode = RastProcessor(model.config, tokenizer), model.encode
+    model.rewrite(rows[:2], processor)
+    calls, inside = [], []
+
+    def timed(*inputs: Any) -> torch.Tensor:
+        calls.append(inputs)
+        start, states = time.perf_counter(), encode(*inputs)
+        inside.append(time.perf_counter() - start)
+        return states
+
+    model.encode = timed
+    total = sum(seconds(partial(model.rewrite, [row], processor)) for row in rows)
+    products = _onnx_products(language, calls) if backend == "onnx" else _torch_products(encode, calls)
+    return sum(inside) / total, products * sum(inside) / total
+
+
+def _torch_products(encode: Callable[..., Any], calls: Sequence[Any]) -> float:
+    with torch.profiler.profile() as profile, torch.inference_mode():
+        total = sum(seconds(partial(encode, *inputs)) for inputs in calls)
+    products = (event for event in profile.key_averages() if event.key.endswith("mm") or "attention" in event.key)
+    return sum(event.self_cpu_time_total for event in products) / 1e6 / total
+
+
+def _onnx_products(language: str, calls: Sequence[Any]) -> float:
+    with TemporaryDirectory() as folder:
+        options = onnxruntime.SessionOptions()
+        options.enable_profiling, options.profile_file_prefix = True, f"{folder}/profile"
+        options.intra_op_num_threads = torch.get_num_threads()
+        session = onnxruntime.InferenceSession(find_graph(find_model(language)), options)
+        for ids, _, types, hints in calls:
+            session.run(None, dict(zip(INPUTS, (ids.numpy(), types.numpy(), hints.numpy()), strict=True)))
+        nodes = [event for event in json.loads(Path(session.end_profiling()).read_bytes()) if event["cat"] == "Node"]
+    return sum(node["dur"] for node in nodes if "MatMul" in node["args"]["op_name"]) / sum(n["dur"] for n in nodes)
+
+
+def _peak_megabytes() -> float:
+    if sys.platform != "linux":
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+    # There, `getrusage` would count the parent's peak too.
+    return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
+
+
+if __name__ == "__main__":
+    torch.set_num_threads(int(sys.argv[3]))
+    CONTENDERS[sys.argv[1]].load()([json.loads(sys.argv[2])])
+    print(json.dumps([time.time() - float(sys.argv[4]), _peak_megabytes()]))
