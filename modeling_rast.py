@@ -32,6 +32,7 @@ class RastOutput(ModelOutput):
     tags: Tags | None = None
     samples: Tagged | None = None  # [batch * num_samples], each row's samples side by side
     best: Tagged | None = None
+    last_hidden_state: Tensor | None = None  # [batch, tokens, hidden]
 
 
 class Proposal(NamedTuple):
@@ -78,6 +79,11 @@ class RastModel(PreTrainedModel):
 
     def get_input_embeddings(self) -> nn.Module:
         return self.encoder.get_input_embeddings()
+
+    def narrow_encoder(self, dtype: torch.dtype) -> None:
+        """For inference in half precision. The heads stay in fp32, as their masks lie outside fp16's range."""
+        for part in filter(None, (self.encoder, self.hints)):
+            part.to(dtype)
 
     def encode(
         self, input_ids: Tensor, attention_mask: Tensor | None, token_type_ids: Tensor, hint_ids: Tensor | None
@@ -126,7 +132,8 @@ class RastModel(PreTrainedModel):
                 with torch.no_grad():
                     best = self.heads(states, layout, "best")
         loss = None if labels is None else -tagged.log_prob.mean()  # Eq. 11
-        return RastOutput(loss, tagged.change_logit, tagged.log_prob, tagged.tag_log_prob, tagged.tags, samples, best)
+        scores = tagged.change_logit, tagged.log_prob, tagged.tag_log_prob
+        return RastOutput(loss, *scores, tagged.tags, samples, best, states)
 
     def rewrite(
         self, dialogues: Iterable[DialogueLike], tokenizer: Any, *, threshold: float | None = None

@@ -68,6 +68,8 @@ class Rewriter:
             loaded, tokenizer = read(
                 name, revision, token=token, cache_dir=cache_dir, local_files_only=local_files_only
             )
+            if target.type == "cuda":
+                loaded.narrow_encoder(torch.float16)
             return loaded.to(target), RastProcessor(loaded.config, tokenizer)
 
         return cls(model, load, threshold)

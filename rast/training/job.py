@@ -69,12 +69,16 @@ class Job:
             trainer.args.load_best_model_at_end, trainer.args.metric_for_best_model = False, None
         trainer.train(resume_from_checkpoint=resume_from)
 
+    def as_saved(self, weights: Mapping[str, torch.Tensor]) -> dict[str, torch.Tensor]:
+        """A student is stored in fp16, for its size. Its config has it loaded in fp32."""
+        return {name: value.half() if self.recipe.distil else value for name, value in weights.items()}
+
     def finish(self, trainer: Trainer, model: PreTrainedModel, tokenizer: Any, scores: Mapping[str, Any]) -> None:
         """The checkpoints go last, so a folder without them is whole."""
         trainer.accelerator.wait_for_everyone()
         if not self.arguments.should_save:
             return
-        model.save_pretrained(self.output)
+        model.save_pretrained(self.output, state_dict=self.as_saved(model.state_dict()))
         tokenizer.save_pretrained(self.output)
         report = {
             "format_version": FORMAT_VERSION,

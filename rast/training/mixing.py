@@ -42,6 +42,8 @@ class Mix:
 
     def epoch(self, number: int) -> list[Row]:
         """Each epoch draws its made rows and its noise afresh."""
+        if self.recipe.distil:
+            number %= self.recipe.distil.draws
         random = Random(f"{self.recipe.seed} {number}")
         return [row for pool in self._train for row in _draw(pool, self.recipe.noise, random)]
 

@@ -21,6 +21,8 @@ from ..augment.noise import NOISES
 
 RECIPES = Path(__file__).parents[1] / "recipes"
 
+HEAD_WIDTH = 32
+
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -98,6 +100,15 @@ class Reinforcement(Section):
     beta: Annotated[float, Field(ge=0)] = 0
 
 
+class Distillation(Section):
+    """The student's size. Epochs take turns among `draws` sets of rows, which are all that the teacher reads."""
+
+    layers: PositiveInt = 4
+    width: Annotated[int, Field(gt=0, multiple_of=HEAD_WIDTH)] = 256
+    state_weight: Annotated[float, Field(ge=0)] = 20
+    draws: PositiveInt = 2
+
+
 class Recipe(Section):
     """See docs/training.md for each key."""
 
@@ -108,6 +119,7 @@ class Recipe(Section):
     model: ModelSettings = ModelSettings()
     lora: Lora | None = None
     rl: Reinforcement | None = None
+    distil: Distillation | None = None
 
     train: list[Source] = []
     dev: list[Source] = []
@@ -144,9 +156,12 @@ class Recipe(Section):
             raise ValueError("there are no training rows: pass --data, or list sources under 'train'")
         if self.system != "rast" and (self.start_from or self.lora or self.rl):
             raise ValueError(f"a {self.system} takes no 'start_from', 'lora' or 'rl'")
+        if self.distil and (self.encoder or self.lora or self.rl):
+            raise ValueError("'distil' takes its teacher from 'start_from', and goes with no 'lora' or 'rl'")
         if any(source.lacks_rewrites for source in self.dev):
             raise ValueError("dev rows need rewrites")
-        if any(source.lacks_rewrites for source in self.train) and not (self.rl or self.system == "language-model"):
+        needs_rewrites = not (self.rl or self.distil or self.system == "language-model")
+        if needs_rewrites and any(source.lacks_rewrites for source in self.train):
             raise ValueError("the rows have no 'rewrite' column: map yours with --column rewrite=NAME, or use 'rl'")
         _check_noise(self.noise)
         return self

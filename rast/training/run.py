@@ -1,4 +1,4 @@
-"""A tagger's whole run, supervised or with RL: model, training, threshold, and the saved folder."""
+"""A tagger's whole run, supervised, with RL or from a teacher: model, training, threshold, and the saved folder."""
 
 from copy import deepcopy
 from dataclasses import replace
@@ -11,6 +11,7 @@ from ..data.corpora import Corpora
 from ..modeling_rast import RastModel
 from ..processing_rast import RastProcessor
 from .batches import schedule
+from .distillation import DistillationTrainer, Teacher, new_student
 from .job import Job
 from .lora import adapter_weights, add_lora, freeze_in_bf16
 from .recipe import Recipe
@@ -29,7 +30,9 @@ def train(recipe: Recipe, corpora: Corpora | None = None) -> RastModel:
         job = Job(recipe, corpora, RastRLConfig, **recipe.rl.model_dump(exclude={"rewards", "language_model"}))
     else:
         job = Job(recipe, corpora)
-    start = start_model(recipe, job.mix.labelled())
+    start = teacher = start_model(recipe, job.mix.labelled())
+    if recipe.distil:
+        start = new_student(teacher, recipe, job.mix.labelled())
     model, processor = start.model, RastProcessor(start.model.config, start.tokenizer)
     rows = schedule(job.mix, processor)
     shared = ("head_learning_rate", "occurrences", "metric", "max_needless_edits")
@@ -38,6 +41,9 @@ def train(recipe: Recipe, corpora: Corpora | None = None) -> RastModel:
     if recipe.rl:
         rewards = named_rewards(recipe.rl, job.arguments.device)
         trainer: RastTrainer = RastRLTrainer(_trainable(start, job), rewards, processing_class=processor, **options)
+    elif recipe.distil:
+        options |= {"teacher": Teacher(teacher, processor, rows, job.arguments), "processor": processor}
+        trainer = DistillationTrainer(_trainable(start, job), state_weight=recipe.distil.state_weight, **options)
     else:
         trainer = RastTrainer(_trainable(start, job), processor=processor, **options)
     job.train(trainer, rows)
@@ -46,7 +52,7 @@ def train(recipe: Recipe, corpora: Corpora | None = None) -> RastModel:
     if recipe.lora:
         Adapter("", None, recipe.lora.rank, recipe.lora.alpha, weights).merge_into(model)
     else:
-        model.load_state_dict(weights)
+        model.load_state_dict(job.as_saved(weights))
     scores = {}
     if job.dev:
         fit = fit_model(model.to(job.arguments.device), processor, job.dev, recipe.metric, recipe.max_needless_edits)

@@ -33,12 +33,13 @@ class Start(NamedTuple):
 
 
 def start_model(recipe: Recipe, rows: Sequence[Row]) -> Start:
+    """For a distillation, this is the teacher."""
     settings = recipe.model.model_dump(exclude_none=True)
     if recipe.encoder:
         settings["connectives"] = choose_connectives(rows, recipe.model.connectives)
         return _from_encoder(recipe, recipe.encoder, settings)
     name = _bundled_for(rows) if recipe.start_from == AUTO else str(recipe.start_from)
-    return _from_model(recipe, name, settings, rows)
+    return Start(*load_model(name), None) if recipe.distil else _from_model(recipe, name, settings, rows)
 
 
 def _bundled_for(rows: Sequence[Row]) -> str:
