@@ -20,6 +20,7 @@ dev:
   - {data: rewrite, make: fed_back, size: 100}
   - {data: rewrite, make: new_topic, size: 80}
   - {data: rewrite, make: short_reply, size: 40}
+max_needless_edits: 7
 
 epochs: 6
 batch_size: 32

@@ -1,6 +1,6 @@
 # Stage two of the bundled `zh` model. Run zh-stage1 first, with its default output folder.
 start_from: runs/zh-stage1/adapter
-model: {connectives: 32}
+model: {connectives: 32, length_bonus: 0.06}
 lora: {rank: 24, alpha: 32}
 
 train:
@@ -18,6 +18,7 @@ dev:
   - {data: rewrite, make: fed_back, size: 100}
   - {data: rewrite, make: new_topic, size: 80}
   - {data: rewrite, make: short_reply, size: 40}
+max_needless_edits: 7
 
 epochs: 2
 batch_size: 32
