@@ -77,7 +77,7 @@ class RastModel(PreTrainedModel):
         self.heads = RastHeads(config)
         self.post_init()
 
-    def get_input_embeddings(self) -> nn.Module:
+    def get_input_embeddings(self) -> nn.Embedding:
         return self.encoder.get_input_embeddings()
 
     def narrow_encoder(self, dtype: torch.dtype) -> None:

@@ -21,18 +21,18 @@ class Journal:
         self.path, self._kind = path, kind
         self.records: dict[str, dict[str, Any]] = {}
         self._lock = threading.Lock()
-        header, *lines = (path.read_bytes().splitlines() if path.exists() else []) or [None]
-        if header is None:
+        lines = path.read_bytes().splitlines() if path.exists() else []
+        if not lines:
             return
-        found = _object(header)
+        found = _object(lines[0])
         if found.get("kind") != kind:
             raise ValueError(f"{path} does not hold {kind}: name another file.")
         if found["format_version"] > FORMAT_VERSION:
             raise ValueError(f"{path} has format version {found['format_version']}: upgrade rast to read it.")
-        for number, line in enumerate(lines, 2):
-            if "key" in (record := _object(line or b"")):
+        for number, line in enumerate(lines[1:], 2):
+            if "key" in (record := _object(line)):
                 self.records[record["key"]] = record
-            elif line and line.strip():
+            elif line.strip():
                 logger.warning("%s, line %d: skipped a record that was not fully written.", path, number)
 
     def add(self, key: str, **fields: Any) -> None:

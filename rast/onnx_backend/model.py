@@ -48,7 +48,7 @@ class OnnxModel(RastModel):
 def load_onnx_model(name: str | Path, revision: str | None, threads: int | None, **hub: Any) -> tuple[OnnxModel, Any]:
     folder = find_model(name, revision, also=["*.onnx"], **hub)
     model = OnnxModel(read_config(folder, name), find_graph(folder, **hub), threads)
-    heads = {}
+    heads: dict[str, Tensor] = {}
     for path in folder.glob("*.safetensors"):
         with safe_open(path, "pt") as file:
             names = [key for key in file.keys() if key.startswith(_HEADS)]  # noqa: SIM118

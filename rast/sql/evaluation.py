@@ -26,7 +26,7 @@ def run_stages(
 ) -> list[Row]:
     """A row for each stage and question, with the parser's SQL and its verdicts."""
     schemas = {item.db_id: Schema.from_spider(matcher.tables(item.db_id)) for item in interactions}
-    rows = []
+    rows: list[Row] = []
     for name in stages:
         stage = FirstStage(name)
         for number, (db_id, questions) in enumerate(interactions):

@@ -130,7 +130,8 @@ def _query(node: exp.Expr, outer: _Scope) -> Hashable:
 
 def _enter(select: exp.Select, outer: _Scope) -> tuple[_Scope, list[Hashable]]:
     """The names that a SELECT can see, and what it reads from. As in Spider, join conditions do not count."""
-    visible, sources = [], []
+    visible: list[tuple[str, Mapping[str, Hashable]]] = []
+    sources: list[Hashable] = []
     for clause in filter(None, [select.args.get("from_"), *select.args.get("joins", ())]):
         source, name = clause.this, clause.this.name.lower()
         if isinstance(source, exp.Subquery):
