@@ -19,6 +19,7 @@ _OPENERS = frozenset(
     is are was were do does did can could would should has have had any some all and but or in on at of for from
     with about after before besides other aside show list find give tell please there it he she they we you""".split()
 )
+_CONJUNCTION = regex.compile(r"(?:And|Or|But)\s")
 _NAME_FOLLOWS = regex.compile(r"\S+\s+\p{Lu}")
 
 
@@ -96,6 +97,9 @@ def _edit(utterance: str, turn: int, units: Sequence[Unit], change: Change) -> E
     text = ""
     for piece in pieces:
         words = piece.text if opens_sentence and not text else _lower_opener(piece.text)
+        if text and _CONJUNCTION.match(words):
+            # It joins two pieces, so it opens no name.
+            words = words[0].lower() + words[1:]
         text += _space(left + text, words) + words
 
     if capital and stop < len(units) and (not pieces or stop == first):

@@ -31,6 +31,8 @@ def test_units(text, units):
         ("it is broken", [0], 0, ["the kettle"], "the kettle is broken"),
         ("Is it cheap?", [1], 1, ["The heat pump"], "Is the heat pump cheap?"),
         ("Are they old?", [1], 1, ["The Beatles"], "Are The Beatles old?"),
+        ("Are they in?", [1], 1, ["Ann", "And Bob"], "Are Ann and Bob in?"),
+        ("Is it long?", [1], 1, ["And Then There Were None"], "Is And Then There Were None long?"),
         ("What else?", [], 0, ["+besides", "tea", "+,"], "Besides tea, what else?"),
         ("And which is it?", [0, 3], 3, ["XR-200/b"], "Which is XR-200/b?"),
         ("Fine. It leaks.", [2], 2, ["my sink"], "Fine. My sink leaks."),

@@ -22,6 +22,8 @@ dev:
   - {data: rewrite, make: new_topic, size: 150}
   - {data: rewrite, make: short_reply, size: 50}
   - {data: rewrite, make: fed_back, size: 50}
+# Dev's complete rows are made, and easier than real ones.
+max_needless_edits: 1
 
 epochs: 2
 batch_size: 32
