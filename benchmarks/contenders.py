@@ -21,20 +21,16 @@ FULL_ENCODER, GENERATOR = "google-bert/bert-base-chinese", "google/flan-t5-base"
 
 
 class Contender(NamedTuple):
-    """`model` and `backend` are set for ours. `published` is a peer's accuracy in the literature, when trained."""
+    """`backend` is set for ours. `published` is a peer's accuracy in the literature, when trained."""
 
     language: str
     load: Callable[[], Run]
-    model: str = ""
-    backend: str = ""
+    backend: str | None = None
     published: float | None = None
 
 
-def _ours(model: str, backend: str) -> Contender:
-    def load() -> Run:
-        return Rewriter.from_pretrained(model, backend=backend).rewrite_batch
-
-    return Contender(model.partition("-")[0], load, model, backend)
+def _ours(language: str, backend: str) -> Contender:
+    return Contender(language, lambda: Rewriter.from_pretrained(language, backend=backend).rewrite_batch, backend)
 
 
 def _on_batches(processor: RastProcessor, step: Callable[[dict[str, torch.Tensor], list[Row]], Any]) -> Run:

@@ -50,9 +50,9 @@ def cold_start(name: str, row: Row, threads: int) -> tuple[float, float]:
     return elapsed, memory
 
 
-def shares(name: str, backend: str, rows: Sequence[Row]) -> tuple[float, float]:
+def shares(language: str, backend: str, rows: Sequence[Row]) -> tuple[float, float]:
     """Of our time for single rows: the share in the encoder, and in its matrix products."""
-    model, tokenizer = load_onnx_model(name, None, None) if backend == "onnx" else load_model(name)
+    model, tokenizer = load_onnx_model(language, None, None) if backend == "onnx" else load_model(language)
     processor, encode = RastProcessor(model.config, tokenizer), model.encode
     model.rewrite(rows[:2], processor)
     calls, inside = [], []
@@ -65,7 +65,7 @@ def shares(name: str, backend: str, rows: Sequence[Row]) -> tuple[float, float]:
 
     model.encode = timed
     total = sum(seconds(partial(model.rewrite, [row], processor)) for row in rows)
-    products = _onnx_products(name, calls) if backend == "onnx" else _torch_products(encode, calls)
+    products = _onnx_products(language, calls) if backend == "onnx" else _torch_products(encode, calls)
     return sum(inside) / total, products * sum(inside) / total
 
 
@@ -76,12 +76,12 @@ def _torch_products(encode: Callable[..., Any], calls: Sequence[Any]) -> float:
     return sum(event.self_cpu_time_total for event in products) / 1e6 / total
 
 
-def _onnx_products(name: str, calls: Sequence[Any]) -> float:
+def _onnx_products(language: str, calls: Sequence[Any]) -> float:
     with TemporaryDirectory() as folder:
         options = onnxruntime.SessionOptions()
         options.enable_profiling, options.profile_file_prefix = True, f"{folder}/profile"
         options.intra_op_num_threads = torch.get_num_threads()
-        session = onnxruntime.InferenceSession(find_graph(find_model(name)), options)
+        session = onnxruntime.InferenceSession(find_graph(find_model(language)), options)
         for ids, _, types, hints in calls:
             session.run(None, dict(zip(INPUTS, (ids.numpy(), types.numpy(), hints.numpy()), strict=True)))
         nodes = [event for event in json.loads(Path(session.end_profiling()).read_bytes()) if event["cat"] == "Node"]
