@@ -25,6 +25,7 @@ class RastConfig(PreTrainedConfig):
         confidence_weight: How far doubt about the best tags lowers the change head's score.
         insert_from: The probability from which decoding inserts a piece at a position.
         length_bonus: What decoding adds to a span's log-probability for each token. Spans tend to come out too short.
+        allow_repeats: Keep an insertion whose words another edit of the rewrite already brings in.
     """
 
     model_type = "rast"
@@ -45,6 +46,7 @@ class RastConfig(PreTrainedConfig):
     confidence_weight: float = 0.0
     insert_from: float = 0.5
     length_bonus: float = 0.0
+    allow_repeats: bool = True
     format_version: int = FORMAT_VERSION
 
     def __post_init__(self, **kwargs: Any) -> None:

@@ -5,7 +5,7 @@ import zlib
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -103,10 +103,11 @@ class RastProcessor:
             for slot in pointers
         ]
         context, utterance = window.dialogue
-        edits = render(utterance, len(context), window.units, deletions[window.slots].tolist(), inserted)
+        as_edits = partial(render, utterance, len(context), window.units, allow_repeats=self.config.allow_repeats)
+        edits = as_edits(deletions[window.slots].tolist(), inserted)
         if apply_edits(utterance, edits) == utterance:
             # The tags put back what they deleted. The insertions alone do make a difference.
-            return render(utterance, len(context), window.units, [False] * len(inserted), inserted)
+            return as_edits([False] * len(inserted), inserted)
         return edits
 
     def token_ids(self, text: str) -> list[int]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import regex
 
 from .edits_rast import Edit, Piece
-from .units_rast import PRONOUNS, WORD_CHARACTER, Unit, is_negation, unit_key
+from .units_rast import PRONOUNS, WORD_CHARACTER, Unit, is_negation, iter_units, unit_key
 
 _ENDS_WORD = regex.compile(rf"""(?:[{WORD_CHARACTER}\p{{M}},.;:!?%)\]}}”’&+#]|[^\s(\[]["'*`])$""", flags=regex.V1)
 _STARTS_WORD = regex.compile(rf"""[{WORD_CHARACTER}(\[{{“‘$€£&#@]|["'*`]+{WORD_CHARACTER}""", flags=regex.V1)
@@ -19,7 +19,7 @@ _OPENERS = frozenset(
     is are was were do does did can could would should has have had any some all and but or in on at of for from
     with about after before besides other aside show list find give tell please there it he she they we you""".split()
 )
-_CONJUNCTION = regex.compile(r"(?:And|Or|But)\s")
+_CONJUNCTIONS = ("And", "Or", "But")
 _NAME_FOLLOWS = regex.compile(r"\S+\s+\p{Lu}")
 
 
@@ -32,11 +32,16 @@ class Change(NamedTuple):
 
 
 def render(
-    utterance: str, turn: int, units: Sequence[Unit], deleted: Sequence[bool], inserted: Sequence[Sequence[Piece]]
+    utterance: str,
+    turn: int,
+    units: Sequence[Unit],
+    deleted: Sequence[bool],
+    inserted: Sequence[Sequence[Piece]],
+    allow_repeats: bool = True,
 ) -> tuple[Edit, ...]:
     """`deleted` and `inserted` have an item for each unit and one for the end; `turn` is the utterance's index."""
     changes = (c._replace(stop=c.first) if _loses_meaning(units, c) else c for c in _changes(deleted, inserted))
-    return render_changes(utterance, turn, units, changes)
+    return render_changes(utterance, turn, units, changes if allow_repeats else _said_once(changes))
 
 
 def render_changes(utterance: str, turn: int, units: Sequence[Unit], changes: Iterable[Change]) -> tuple[Edit, ...]:
@@ -60,6 +65,25 @@ def _changes(deleted: Sequence[bool], inserted: Sequence[Sequence[Piece]]) -> It
         if not is_deleted:
             yield Change(first, index, tuple(pieces))
             first, pieces = index + 1, []
+
+
+def _said_once(changes: Iterable[Change]) -> list[Change]:
+    """Each position is tagged alone, so a phrase that fits in two places can land in both.
+
+    An insertion is left out if a replacement, or a longer or later insertion, brings in all of its words.
+    """
+    words = {change: _content_words(change.pieces) for change in changes}
+    kept, said = [], set[str]()
+    for change in sorted(words, key=lambda c: (c.stop == c.first, -len(words[c]), -c.first)):
+        if change.stop > change.first or not words[change] or words[change] - said:
+            kept.append(change)
+        said |= words[change]
+    return sorted(kept, key=lambda change: change.first)
+
+
+def _content_words(pieces: Iterable[Piece]) -> set[str]:
+    keys = {unit.key for piece in pieces if piece.turn is not None for unit in iter_units(piece.text)}
+    return {key for key in keys if key[0].isalnum()} - _OPENERS
 
 
 def _loses_meaning(units: Sequence[Unit], change: Change) -> bool:
@@ -96,10 +120,7 @@ def _edit(utterance: str, turn: int, units: Sequence[Unit], change: Change) -> E
     capital = opens_sentence and first < len(units) and units[first].text[0].isupper()
     text = ""
     for piece in pieces:
-        words = piece.text if opens_sentence and not text else _lower_opener(piece.text)
-        if text and _CONJUNCTION.match(words):
-            # It joins two pieces, so it opens no name.
-            words = words[0].lower() + words[1:]
+        words = piece.text if opens_sentence and not text else _lower_opener(piece.text, joins=bool(text))
         text += _space(left + text, words) + words
 
     if capital and stop < len(units) and (not pieces or stop == first):
@@ -121,10 +142,13 @@ def _capitalise(text: str) -> str:
     return text
 
 
-def _lower_opener(text: str) -> str:
-    """`The heat pump` loses its capital inside a sentence; `The Beatles` and `Show Boat` keep theirs."""
+def _lower_opener(text: str, joins: bool = False) -> str:
+    """`The heat pump` loses its capital inside a sentence; `The Beatles` and `Show Boat` keep theirs.
+
+    A conjunction that `joins` two pieces opens no name.
+    """
     word, _, rest = text.partition(" ")
-    is_label = word == "A" and not rest
-    if unit_key(word) in _OPENERS and word.istitle() and not is_label and not _NAME_FOLLOWS.match(text):
+    is_name = (word == "A" and not rest) or (_NAME_FOLLOWS.match(text) and not (joins and word in _CONJUNCTIONS))
+    if unit_key(word) in _OPENERS and word.istitle() and not is_name:
         return text[0].lower() + text[1:]
     return text

@@ -13,7 +13,7 @@ from rast.dataset_scripts.base import Row
 from rast.metrics.bootstrap import paired_bootstrap
 from rast.metrics.report import build_report
 from rast.systems import run_system, train_system
-from rast.training.recipe import load_recipe
+from rast.training.recipe import Recipe, load_recipe
 
 TESTS = ("rewrite", "restoration")
 CONTROL = "RaST + further steps (control)"
@@ -61,7 +61,7 @@ def train_once(system: System, folder: Path, corpora: Corpora) -> None:
     recipe = load_recipe(str(system.recipe), **system.settings, output_dir=str(folder))
     if not (folder / "training.json").exists() or (folder / "checkpoints").exists():
         train_system(recipe, corpora)
-    elif json.loads((folder / "training.json").read_bytes())["recipe"] != recipe.model_dump(exclude={"output_dir"}):
+    elif Recipe(**json.loads((folder / "training.json").read_bytes())["recipe"], output_dir=str(folder)) != recipe:
         raise SystemExit(f"{folder} was trained with other settings: choose another --output-dir.")
 
 

@@ -6,6 +6,17 @@ from rast.rendering_rast import render
 from rast.units_rast import iter_units
 
 
+def rendered(utterance, deleted, pieces, **options):
+    """`pieces` lists each slot's texts; a plus marks a connective."""
+    units = list(iter_units(utterance))
+    slots = range(len(units) + 1)
+    inserted = [
+        [Piece(text[1:]) if text[0] == "+" else Piece(text, 0, 0, len(text)) for text in pieces.get(slot, [])]
+        for slot in slots
+    ]
+    return apply_edits(utterance, render(utterance, 1, units, [slot in deleted for slot in slots], inserted, **options))
+
+
 @pytest.mark.parametrize(
     ("text", "units"),
     [
@@ -44,8 +55,23 @@ def test_units(text, units):
     ],
 )
 def test_text_reads_right(utterance, deleted, slot, pieces, expected):
-    units = list(iter_units(utterance))
-    inserted = [[] for _ in range(len(units) + 1)]
-    inserted[slot] = [Piece(text[1:]) if text[0] == "+" else Piece(text, 0, 0, len(text)) for text in pieces]
-    edits = render(utterance, 1, units, [index in deleted for index in range(len(inserted))], inserted)
-    assert apply_edits(utterance, edits) == expected
+    assert rendered(utterance, deleted, {slot: pieces}) == expected
+
+
+@pytest.mark.parametrize(
+    ("utterance", "deleted", "pieces", "expected"),
+    [
+        ("Is it dear?", [1], {1: ["a heat pump"], 3: ["+for", "the Heat pump"]}, "Is a heat pump dear?"),
+        ("What else?", [], {0: ["+besides", "tea", "+,"], 2: ["+besides", "tea"]}, "What else besides tea?"),
+        ("Any hits?", [], {1: ["Paul Bowles"], 2: ["+of", "Bowles"]}, "Any Paul Bowles hits?"),
+        ("Is it dear?", [1], {1: ["gas"], 3: ["+for", "gas ovens"]}, "Is gas dear for gas ovens?"),
+        ("Did he hurt his leg?", [1, 3], {1: ["Bob"], 3: ["Bob", "+'s"]}, "Did Bob hurt Bob's leg?"),
+        ("Cost?", [], {0: ["+the"], 1: ["+of", "tea"]}, "The cost of tea?"),
+    ],
+)
+def test_a_phrase_is_inserted_once(utterance, deleted, pieces, expected):
+    assert rendered(utterance, deleted, pieces, allow_repeats=False).lower() == expected.lower()
+
+
+def test_repeats_stay_by_default():
+    assert rendered("Is it tea?", [1], {1: ["mint"], 3: ["+of", "mint"]}) == "Is mint tea of mint?"

@@ -62,6 +62,10 @@ def test_an_interrupted_run_resumes_to_the_same_weights(recipe, tmp_path, monkey
     with pytest.raises(KeyboardInterrupt):
         train(load_recipe(path))
     (tmp_path / "out/checkpoints/checkpoint-6").mkdir()  # as a kill while saving leaves it
+    record = tmp_path / "out/checkpoints/run.json"
+    run = json.loads(record.read_bytes())
+    del run["model"]["allow_repeats"]  # as a release without that setting wrote it
+    record.write_text(json.dumps(run))
     with pytest.raises(ValueError, match="other settings"):
         train(load_recipe(path, seed=1))
     assert_same(train(load_recipe(path)).state_dict(), whole.state_dict())

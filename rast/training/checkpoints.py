@@ -14,7 +14,7 @@ def resume_point(folder: Path, run: dict[str, Any]) -> str | None:
     if newest is None:
         return None
     before = json.loads((folder / "run.json").read_text(encoding="utf-8"))
-    if differing := [key for key in run if run[key] != before.get(key)]:
+    if differing := [key for key in run if _given(run[key]) != _given(before.get(key))]:
         raise ValueError(
             f"{folder} holds an unfinished run with other settings ({', '.join(differing)}): "
             "repeat its command to resume it, delete that folder, or choose another --output-dir."
@@ -25,6 +25,13 @@ def resume_point(folder: Path, run: dict[str, Any]) -> str | None:
 def record_run(folder: Path, run: dict[str, Any]) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "run.json").write_text(json.dumps(run), encoding="utf-8")
+
+
+def _given(settings: Any) -> Any:
+    """Without the unset ones, which the release that began the run may not have known."""
+    if not isinstance(settings, dict):
+        return settings
+    return {key: _given(value) for key, value in settings.items() if value is not None}
 
 
 def _is_whole(checkpoint: Path) -> bool:

@@ -81,6 +81,7 @@ class ModelSettings(Section):
     turn_share: Share | None = None
     insert_from: Share | None = None
     length_bonus: Share | None = None
+    allow_repeats: bool | None = None
 
 
 class Lora(Section):
