@@ -101,10 +101,7 @@ class RastHeads(nn.Module):
         ends = starts.clone()
         targets, query = self._targets(states, layout), self.query(slots)
         for step in range(self.max_spans):
-            start_query, end_query = query.chunk(2, -1)
-            start_logits = _attend(self.start, start_query, targets.keys[0][rows])  # Eq. 8
-            start_logits[:, STOP] += self.stop(query)[:, 0] + _STOP_PRIOR
-            start_log_probs = start_logits.masked_fill(targets.reach[rows] < 0, _INVALID).log_softmax(-1)
+            start_log_probs = self._start_log_probs(query, targets, rows)
             stop = start_log_probs[:, STOP]
             if step == 0:
                 keep_all = keep_all.index_add(0, rows, stop)
@@ -116,19 +113,23 @@ class RastHeads(nn.Module):
             else:
                 start = _sample(start_log_probs)[:, None]
             inserts = start[:, 0] > STOP
-            log_prob = log_prob.index_add(0, rows[~inserts], stop[~inserts])
-            if not inserts.any():
+            log_prob = log_prob.index_add(0, rows, stop.masked_fill(inserts, 0))
+            going_on = inserts.nonzero()[:, 0]
+            # An exported graph has no branches, and runs the remaining steps on no slots.
+            if not torch.compiler.is_exporting() and not len(going_on):
                 break
-            rows, tokens, query, start = rows[inserts], tokens[inserts], query[inserts], start[inserts]
+            rows, tokens, query, start, start_log_probs = (
+                tensor.index_select(0, going_on) for tensor in (rows, tokens, query, start, start_log_probs)
+            )
 
-            joint = self._end_log_probs(end_query[inserts], targets, rows, start)  # [slots, starts, pointers]
-            joint = joint + start_log_probs[inserts].gather(1, start.clamp(min=0))[..., None]  # Eq. 10
+            joint = self._end_log_probs(query, targets, rows, start)  # [slots, starts, pointers]
+            joint = joint + start_log_probs.gather(1, start.clamp(min=0))[..., None]  # Eq. 10
             if mode == "best":
                 start, end, span_log_probs = _best_text(joint, start, targets.text_ids[rows], self.config.length_bonus)
             else:
                 end = _sample(joint[:, 0])[:, None] if given is None else given.ends[rows, tokens, step]
                 span_log_probs = joint.gather(2, end.clamp(min=0)[..., None])[..., 0]
-            log_prob = log_prob.index_add(0, rows, span_log_probs.masked_fill(start < 0, _INVALID).logsumexp(1))
+            log_prob = log_prob.index_add(0, rows, _log_sum(span_log_probs, start >= 0))
             starts[rows, tokens, step], ends[rows, tokens, step] = start, end
 
             if self.next_query is not None and step + 1 < self.max_spans:
@@ -149,13 +150,13 @@ class RastHeads(nn.Module):
         if self.change is None:
             return always, None
         # One slot that calls for a change is enough, so the evidence is pooled like a maximum.
-        logit = self.change(states)[..., 0].masked_fill(~layout.slot_mask, _INVALID).logsumexp(1)
+        logit = _log_sum(self.change(states)[..., 0], layout.slot_mask)
         if given is not None:
             return given.change, logit
         return (always if mode == "best" else torch.rand_like(logit) < logit.sigmoid()), logit
 
     def _targets(self, states: Tensor, layout: Layout) -> _Targets:
-        batch, count = len(states), len(self.special_ids)
+        batch, count = states.shape[0], len(self.special_ids)
         special = torch.arange(count, device=states.device).expand(batch, -1)
         keys = torch.cat([self.special_keys(special), self.key(states)], 1)
         return _Targets(
@@ -166,9 +167,15 @@ class RastHeads(nn.Module):
             torch.cat([special.new_tensor(self.special_ids).expand(batch, -1), layout.text_ids], 1),
         )
 
+    def _start_log_probs(self, query: Tensor, targets: _Targets, rows: Tensor) -> Tensor:
+        """Eq. 8."""
+        logits = _attend(self.start, query.chunk(2, -1)[0], targets.keys[0].index_select(0, rows))
+        logits = torch.cat([logits[:, :1] + self.stop(query) + _STOP_PRIOR, logits[:, 1:]], 1)
+        return logits.masked_fill((targets.reach < 0).index_select(0, rows), _INVALID).log_softmax(-1)
+
     def _end_log_probs(self, query: Tensor, targets: _Targets, rows: Tensor, start: Tensor) -> Tensor:
         """Eq. 9, over the ends that are valid for each start."""
-        logits = _attend(self.end, query, targets.keys[1][rows])
+        logits = _attend(self.end, query.chunk(2, -1)[1], targets.keys[1].index_select(0, rows))
         pointers = torch.arange(logits.shape[1], device=logits.device)
         reach = targets.reach[rows].gather(1, start.clamp(min=0))
         valid = (pointers >= start[..., None]) & (pointers <= reach[..., None]) & targets.end_mask[rows, None]
@@ -180,8 +187,18 @@ def _perceptron(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
 
 
 def _attend(vector: nn.Linear, query: Tensor, keys: Tensor) -> Tensor:
-    """Additive attention logits: [slots, size] and [slots, pointers, size] to [slots, pointers]."""
-    return _SCALE * vector((keys + query[:, None]).tanh())[..., 0]
+    """Additive attention logits: [slots, size] and [slots, pointers, size] to [slots, pointers].
+
+    tanh(x) is 2 sigmoid(2x) - 1, which is several times faster on some CPUs, and a softmax ignores the constant.
+    """
+    return 2 * _SCALE * vector((keys + query[:, None]).mul_(2).sigmoid_())[..., 0]
+
+
+def _log_sum(values: Tensor, counted: Tensor) -> Tensor:
+    """`logsumexp` of the counted values on the last axis. Torch's own is slow on masked values, and does not export."""
+    values = torch.where(counted, values, _INVALID)
+    top = values.argmax(-1, keepdim=True)
+    return (values.gather(-1, top) - values.log_softmax(-1).gather(-1, top)).squeeze(-1)
 
 
 def _sample(log_probs: Tensor) -> Tensor:
@@ -194,7 +211,7 @@ def _likely_starts(log_probs: Tensor, rows: Tensor, insert_from: float, must_ins
     inserts = 1 - stop.exp() > insert_from
     if must_insert:
         same_row = rows[:, None] == rows
-        inserts |= stop.masked_fill(~same_row, torch.inf).argmin(1) == torch.arange(len(rows), device=rows.device)
+        inserts |= stop.masked_fill(~same_row, torch.inf).argmin(1) == torch.arange(rows.shape[0], device=rows.device)
     top = log_probs[:, 1:].topk(min(_TRIED_STARTS, log_probs.shape[1] - 1)).indices + 1
     return top * inserts[:, None]
 
@@ -203,14 +220,14 @@ def _best_text(joint: Tensor, start: Tensor, text_ids: Tensor, length_bonus: flo
     """Pool the top spans by their text; return the starts, ends and log-probabilities of the winner's places."""
     flat = functional.pad(joint.flatten(1), (0, _POOLED_SPANS), value=4 * _INVALID)
     log_probs, index = flat.topk(_POOLED_SPANS)
-    start = start.gather(1, (index // joint.shape[2]).clamp(max=start.shape[1] - 1))
-    end = index % joint.shape[2]
+    tried = index.div(joint.shape[2], rounding_mode="trunc")
+    start, end = start.gather(1, tried.clamp(max=start.shape[1] - 1)), index - tried * joint.shape[2]
     # The sum of a span's unit ids, with the first counted twice so that order matters.
     sums = text_ids.cumsum(1)
     text = sums.gather(1, end) - sums.gather(1, start) + 2 * text_ids.gather(1, start)
     same = (text[:, :, None] == text[:, None]) & (log_probs > _INVALID / 2)[:, None]
-    pooled = log_probs[:, None].masked_fill(~same, _INVALID).logsumexp(2) + length_bonus * (end - start)
-    members = same[torch.arange(len(same), device=same.device), pooled.argmax(1)]
-    order = (~members).byte().argsort(dim=1, stable=True)
+    pooled = _log_sum(log_probs[:, None], same) + length_bonus * (end - start)
+    members = same.gather(1, pooled.argmax(1)[:, None, None].expand(-1, 1, _POOLED_SPANS))[:, 0]
+    order = (members * _POOLED_SPANS - torch.arange(_POOLED_SPANS, device=same.device)).topk(_POOLED_SPANS).indices
     start, end = (pointer.masked_fill(~members, NOTHING).gather(1, order) for pointer in (start, end))
     return start, end, log_probs.gather(1, order)

@@ -1,5 +1,6 @@
 """RaST: a BERT-like encoder under tagging heads."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -48,7 +49,7 @@ class Proposal(NamedTuple):
         if not self.edits:
             return 0.0
         logit = self.change_logit + confidence_weight * self.tag_log_prob
-        return torch.tensor(logit, dtype=torch.float64).sigmoid().item()
+        return math.exp(min(logit, 0)) / (1 + math.exp(-abs(logit)))
 
     def result(self, threshold: float, confidence_weight: float) -> RewriteResult:
         score = self.score(confidence_weight)
@@ -150,16 +151,21 @@ class RastModel(PreTrainedModel):
         if self.training:
             self.eval()
         for batch in length_batches(windows):
-            inputs = processor.collate([windows[index] for index in batch])
-            output = self(**{name: tensor.to(self.device) for name, tensor in inputs.items()})
-            _, deletions, starts, ends = (tensor.cpu() for tensor in output.tags)
-            for row, index in enumerate(batch):
+            best = self.best_tags([windows[index] for index in batch], processor)
+            for index, (deletions, starts, ends, change_logit, tag_log_prob) in zip(batch, best, strict=True):
                 proposals[index] = proposals[index]._replace(
-                    edits=processor.edits(windows[index], deletions[row], starts[row], ends[row]),
-                    change_logit=output.change_logit[row].item(),
-                    tag_log_prob=output.tag_log_prob[row].item(),
+                    edits=processor.edits(windows[index], deletions, starts, ends),
+                    change_logit=float(change_logit),
+                    tag_log_prob=float(tag_log_prob),
                 )
         return proposals
+
+    def best_tags(self, windows: Sequence[Window], processor: RastProcessor) -> Iterable[Sequence[Any]]:
+        """For each window, as arrays: its deletions, starts, ends, change logit and the tags' log-probability."""
+        device = self.device
+        output = self(**{name: tensor.to(device) for name, tensor in processor.collate(windows).items()})
+        tensors = *output.tags[1:], output.change_logit.float(), output.tag_log_prob.float()
+        return zip(*(tensor.cpu().numpy() for tensor in tensors), strict=True)
 
 
 def length_batches(windows: Sequence[Window]) -> Iterator[list[int]]:

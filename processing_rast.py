@@ -9,6 +9,7 @@ from functools import lru_cache, partial
 from itertools import pairwise
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 
 from .configuration_rast import RastConfig
@@ -23,6 +24,9 @@ _FARTHEST_TURN, _REPETITION, _SHAPE, HINT_COUNT = 7, 8, 12, 16
 _UNIT_CHARACTERS, _UNIT_TOKENS = 48, 8
 # Fast tokenizers change their own settings on each call.
 _TOKENIZER_LOCK = threading.Lock()
+_MASKS = ("slot_mask", "end_mask")
+
+Array = torch.Tensor | np.ndarray
 
 
 class Word(NamedTuple):
@@ -89,13 +93,15 @@ class RastProcessor:
 
     def collate(self, windows: Sequence[Window]) -> dict[str, torch.Tensor]:
         """The model's inputs. All are [batch, tokens], but `hint_ids`, which is [batch, tokens, 3]."""
+        return {name: torch.from_numpy(array) for name, array in self.arrays(windows).items()}
+
+    def arrays(self, windows: Sequence[Window]) -> dict[str, np.ndarray]:
+        """What `collate` gives, in NumPy."""
         width = max(len(window.input_ids) for window in windows)
         rows = [self._columns(window, width) for window in windows]
-        return {name: torch.tensor([row[name] for row in rows]) for name in rows[0]}
+        return {name: np.array([row[name] for row in rows], bool if name in _MASKS else np.int64) for name in rows[0]}
 
-    def edits(
-        self, window: Window, deletions: torch.Tensor, starts: torch.Tensor, ends: torch.Tensor
-    ) -> tuple[Edit, ...]:
+    def edits(self, window: Window, deletions: Array, starts: Array, ends: Array) -> tuple[Edit, ...]:
         """Render one row of `Tags`. The result is empty only if the tags insert and delete nothing of effect."""
         pointers = zip(starts[window.slots, :, 0].tolist(), ends[window.slots, :, 0].tolist(), strict=True)
         inserted = [

@@ -1,3 +1,4 @@
+import json
 import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -29,15 +30,31 @@ def assert_like_torch(folder, **hub):
     inputs = [batch[name] for name in ("input_ids", "attention_mask", "token_type_ids", "hint_ids")]
     real = batch["attention_mask"].bool()
     torch.testing.assert_close(fast.encode(*inputs)[real], exact.encode(*inputs)[real], atol=0.02, rtol=0)
-    torch.testing.assert_close(fast.heads.state_dict(), exact.heads.state_dict())
+    # On the same states, the graph of the heads chooses what torch's heads choose.
+    graph = fast.rewrite(DIALOGUES, processor, threshold=0)
+    assert fast.heads_session
+    exact.encode = fast.encode
+    plain = exact.rewrite(DIALOGUES, processor, threshold=0)
+    assert [result.edits for result in graph] == [result.edits for result in plain]
+    assert [result.score for result in graph] == pytest.approx([result.score for result in plain], abs=1e-4)
 
 
 def test_an_exported_graph_needs_no_cache_and_names_no_path(exported, tmp_path):
     assert_like_torch(exported, cache_dir=tmp_path)
     assert not list(tmp_path.iterdir())
-    (graph,) = exported.glob("*.onnx")
-    assert b"MatMulInteger" in graph.read_bytes()
-    assert not any(str(path).encode() in graph.read_bytes() for path in (ROOT, sys.prefix))
+    encoder, heads = (graph.read_bytes() for graph in sorted(exported.glob("*.onnx")))
+    assert b"MatMulInteger" in encoder
+    assert not any(str(path).encode() in encoder + heads for path in (ROOT, sys.prefix))
+
+
+def test_a_changed_decoding_setting_is_not_hidden_by_the_graph(exported, tmp_path):
+    folder = shutil.copytree(exported, tmp_path / "model")
+    config = json.loads((folder / "config.json").read_bytes())
+    (folder / "config.json").write_text(json.dumps(config | {"insert_from": 1.0, "length_bonus": 1000.0}))
+    before, after = (
+        Rewriter.from_pretrained(path, backend="onnx").rewrite_batch(DIALOGUES) for path in (exported, folder)
+    )
+    assert [result.text for result in before] != [result.text for result in after]
 
 
 def test_batches_and_threads_give_what_single_calls_give(exported):
@@ -54,7 +71,8 @@ def test_two_processes_share_one_conversion_and_a_graph_of_other_weights_is_not_
     folder, tokenizer = tmp_path / "model", make_tokenizer("unigram")
     random_model(tokenizer, encoder="distilbert", hints=False).save_pretrained(folder)
     tokenizer.save_pretrained(folder)
-    shutil.copy(*exported.glob("*.onnx"), folder)
+    for graph in exported.glob("*.onnx"):
+        shutil.copy(graph, folder)
     script = """import logging, sys, rast
 logging.getLogger("rast").addHandler(logging.StreamHandler(sys.stdout))
 logging.getLogger("rast").setLevel("INFO")
@@ -65,17 +83,20 @@ print(rast.Rewriter.from_pretrained("model", backend="onnx", cache_dir="cache").
     assert_like_torch(folder, cache_dir=tmp_path / "cache")
 
 
-def test_a_stored_graph_gives_what_torch_gives(rast, tmp_path, monkeypatch):
+@pytest.mark.parametrize("graphs", ["encoder-*", "*"])
+def test_stored_graphs_give_what_torch_gives(rast, tmp_path, monkeypatch, graphs):
     monkeypatch.setitem(sys.modules, "onnxscript", None)  # so it cannot be converted again
     shutil.copytree(FIXTURES / "model-v1", tmp_path / "model")
-    shutil.copy(*FIXTURES.glob("onnx-v1/*.onnx"), tmp_path / "model")
+    for graph in FIXTURES.glob(f"onnx-v1/{graphs}.onnx"):
+        shutil.copy(graph, tmp_path / "model")
+    assert bool(load_onnx_model(tmp_path / "model", None, 1)[0].heads_session) == (graphs == "*")
     command = ["rewrite", "--model", tmp_path / "model", "Tell me about red kite.", "Is it big?"]
     assert rast(*command, "--backend", "onnx").out == rast(*command).out == "Is red kite big?\n"
 
 
 def test_a_damaged_graph_or_an_unwritable_cache_says_what_to_do(exported, model_folder, tmp_path):
     shutil.copytree(exported, tmp_path / "model")
-    (graph,) = tmp_path.glob("model/*.onnx")
+    (graph,) = tmp_path.glob("model/encoder-*.onnx")
     graph.write_bytes(graph.read_bytes()[:100])
     with pytest.raises(ValueError, match="delete it"):
         Rewriter.from_pretrained(tmp_path / "model", backend="onnx")

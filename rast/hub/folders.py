@@ -29,10 +29,9 @@ def export_model(name: str, folder: Path, repo: str | None = None, onnx: bool = 
             model.save_pretrained(draft)
         tokenizer.save_pretrained(draft)
         if onnx:
-            from ..onnx_backend.conversion import convert
-            from ..onnx_backend.store import graph_name
+            from ..onnx_backend.store import name_graphs
 
-            convert(model, draft / graph_name(draft))
+            name_graphs(draft).write_missing(model)
         model_card(source, model.config, repo or folder.resolve().name).save(draft / "README.md")
         shutil.copyfile(_PACKAGE / "hub" / "handler.py", draft / "handler.py")
         (draft / "requirements.txt").write_text(_MODEL_REQUIREMENTS, encoding="utf-8")

@@ -1,4 +1,4 @@
-"""The encoder in int8 on ONNX Runtime, under the same heads and decoding."""
+"""The model on ONNX Runtime: the encoder in int8, and the same heads in fp32."""
 
 import os
 

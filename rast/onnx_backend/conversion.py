@@ -1,19 +1,25 @@
-"""Turn a model's `encode` into an int8 ONNX graph."""
+"""Turn a model into two ONNX graphs: its `encode` in int8, and its heads as they pick the best tags."""
 
 import logging
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from ..extras import require
+from ..heads_rast import Layout
 from ..modeling_rast import RastModel
 
 INPUTS = ("input_ids", "token_type_ids", "hint_ids")
+HEAD_INPUTS = ("states", *Layout._fields)
+# The first with operators for attention and rotary positions.
+_OPSET = 23
+_EXAMPLE_TOKENS = 7
 
 
 class _Encoder(nn.Module):
@@ -27,28 +33,56 @@ class _Encoder(nn.Module):
         return self.model.encode(input_ids, None, token_type_ids, hint_ids)
 
 
-def convert(model: RastModel, path: Path) -> None:
-    """`path` appears whole or not at all. The model is left with plain attention."""
+class _Heads(nn.Module):
+    """Its outputs are those of `RastModel.best_tags`."""
+
+    def __init__(self, model: RastModel) -> None:
+        super().__init__()
+        self.heads = model.heads
+
+    def forward(self, states: Tensor, slots: Tensor, ends: Tensor, reach: Tensor, texts: Tensor) -> tuple[Tensor, ...]:
+        best = self.heads(states, Layout(slots, ends, reach, texts), "best")
+        return *best.tags[1:], best.change_logit, best.tag_log_prob
+
+
+def convert_encoder(model: RastModel, path: Path) -> None:
     require("onnx", "onnxscript")
     from onnxruntime.quantization import QuantType, quantize_dynamic
+
+    example = [torch.ones(1, _EXAMPLE_TOKENS, *rest, dtype=torch.long) for rest in ([], [], [3])]
+    with _quiet(), _whole(path) as draft:
+        graph = _export(_Encoder(model), example, INPUTS, model.config.window).model_proto
+        # With all 8 bits, sums saturate on CPUs without VNNI, and the file may be taken to one.
+        quantize_dynamic(graph, draft, ["MatMul"], per_channel=True, reduce_range=True, weight_type=QuantType.QInt8)
+
+
+def convert_heads(model: RastModel, path: Path) -> None:
+    """They stay in fp32. Their time goes to many small operators, which cost less in a graph than in Python."""
+    require("onnx", "onnxscript")
+    layout = [torch.ones(1, _EXAMPLE_TOKENS, dtype=dtype) for dtype in (torch.bool, torch.bool, torch.long, torch.long)]
+    example = [torch.ones(1, _EXAMPLE_TOKENS, model.heads.key.in_features), *layout]
+    with _quiet(), _whole(path) as draft:
+        _export(_Heads(model), example, HEAD_INPUTS, model.config.window).save(draft)
+
+
+def _export(module: nn.Module, example: Sequence[Tensor], names: Sequence[str], window: int) -> Any:
     from onnxscript.ir.passes.common import ClearMetadataAndDocStringPass
 
-    # Fused attention exports with checks for NaN in every layer.
-    model.encoder.set_attn_implementation("eager")
-    example = tuple(torch.ones(shape, dtype=torch.long) for shape in ((1, 7), (1, 7), (1, 7, 3)))
-    tokens = {1: torch.export.Dim("tokens", max=model.config.window)}
+    shapes = [{1: torch.export.Dim("tokens", max=window)}] * len(example)
+    program = torch.onnx.export(
+        module.eval(), tuple(example), input_names=names, dynamic_shapes=shapes, opset_version=_OPSET, verbose=False
+    )
+    assert program is not None
+    ClearMetadataAndDocStringPass()(program.model)  # they name local paths
+    return program
+
+
+@contextmanager
+def _whole(path: Path) -> Iterator[Path]:
+    """A place to write, so that `path` appears whole or not at all."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with _quiet(), TemporaryDirectory(dir=path.parent, prefix=".") as folder:
-        program = torch.onnx.export(
-            _Encoder(model).eval(), example, input_names=INPUTS, dynamic_shapes=[tokens] * 3, verbose=False
-        )
-        assert program is not None
-        ClearMetadataAndDocStringPass()(program.model)  # they name local paths
-        draft = Path(folder) / path.name
-        # With all 8 bits, sums saturate on CPUs without VNNI, and the file may be taken to one.
-        quantize_dynamic(
-            program.model_proto, draft, ["MatMul"], per_channel=True, reduce_range=True, weight_type=QuantType.QInt8
-        )
+    with TemporaryDirectory(dir=path.parent, prefix=".") as folder:
+        yield (draft := Path(folder) / path.name)
         draft.replace(path)
 
 
