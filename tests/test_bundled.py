@@ -21,8 +21,9 @@ def rewriter():
             "Is throat cancer treatable?",
         ),
         (["Who painted Guernica?", "Pablo Picasso.", "How tall is Mount Fuji?"], "How tall is Mount Fuji?"),
+        (["What is a tankless heater?", "How much does it cost?"], "How much does a tankless heater cost?"),
     ],
-    ids=["zh", "zh complete", "en", "en complete"],
+    ids=["zh", "zh complete", "en", "en complete", "en, said once"],
 )
 def test_auto_rewrites_both_languages(rewriter, dialogue, expected):
     assert rewriter.rewrite(dialogue).text == expected

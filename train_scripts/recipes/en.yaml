@@ -1,4 +1,4 @@
-# The bundled `en` model. CANARD's own train split is not used; CAsT 2022 stays out, to stand for unseen corpora.
+# Stage one of the bundled `en` model. CANARD's train split is not used; CAsT 2022 stays out, to stand for unseen corpora.
 encoder: sentence-transformers/all-MiniLM-L12-v2
 model: {max_spans: 3, connectives: 48, head_size: 128, hints: true, change_head: true, lowercase: true, window: 160}
 lora: {rank: 48, alpha: 64}
