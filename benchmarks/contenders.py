@@ -21,16 +21,17 @@ FULL_ENCODER, GENERATOR = "google-bert/bert-base-chinese", "google/flan-t5-base"
 
 
 class Contender(NamedTuple):
-    """`backend` is set for ours. `published` is a peer's accuracy in the literature, when trained."""
+    """`model` and `backend` are set for ours. `published` is a peer's accuracy in the literature, when trained."""
 
     language: str
     load: Callable[[], Run]
-    backend: str | None = None
+    model: str = ""
+    backend: str = ""
     published: float | None = None
 
 
-def _ours(language: str, backend: str) -> Contender:
-    return Contender(language, lambda: Rewriter.from_pretrained(language, backend=backend).rewrite_batch, backend)
+def _ours(language: str, model: str, backend: str) -> Contender:
+    return Contender(language, lambda: Rewriter.from_pretrained(model, backend=backend).rewrite_batch, model, backend)
 
 
 def _on_batches(processor: RastProcessor, step: Callable[[dict[str, torch.Tensor], list[Row]], Any]) -> Run:
@@ -98,13 +99,15 @@ def _generator() -> Run:
 
 
 CONTENDERS = {
-    "zh, torch": _ours("zh", "torch"),
-    "zh, ONNX": _ours("zh", "onnx"),
+    "zh, torch": _ours("zh", "zh", "torch"),
+    "zh, ONNX": _ours("zh", "zh", "onnx"),
+    "zh-small, torch": _ours("zh", "zh-small", "torch"),
+    "zh-small, ONNX": _ours("zh", "zh-small", "onnx"),
     "zh's encoder alone": Contender("zh", lambda: _bare(full=False)),
     "bert-base-chinese alone": Contender("zh", lambda: _bare(full=True)),
     "RUN": Contender("zh", lambda: _untrained("run"), published=65.1),
     "Trans-PG": Contender("zh", lambda: _untrained("trans-pg"), published=51.3),
-    "en, torch": _ours("en", "torch"),
-    "en, ONNX": _ours("en", "onnx"),
+    "en, torch": _ours("en", "en", "torch"),
+    "en, ONNX": _ours("en", "en", "onnx"),
     "T5-base": Contender("en", _generator, published=58.1),
 }

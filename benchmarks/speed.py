@@ -26,6 +26,7 @@ RATIOS = [
     ("zh, torch", "zh's encoder alone"),
     ("zh's encoder alone", "zh, ONNX"),
     ("bert-base-chinese alone", "zh, ONNX"),
+    ("bert-base-chinese alone", "zh-small, ONNX"),
 ]
 
 
@@ -63,10 +64,10 @@ def measure(language: str, test: list[Row], arguments: argparse.Namespace) -> di
     lines = []
     for name in ours:
         medians = [np.median(times[name]) for times in by_length]
-        parts = shares(language, str(CONTENDERS[name].backend), rows)
+        parts = shares(CONTENDERS[name].model, CONTENDERS[name].backend, rows)
         lines.append([name, *medians, f"{medians[-1] / medians[-2]:.2f}", *(f"{part:.0%}" for part in parts)])
-    header = ["System", *(f"{turns} turns, ms" for turns in HISTORIES), "2000 / 200", "Encoder", "Its matrix products"]
-    print_table(header, lines)
+    header = ["System", *(f"{turns} turns, ms" for turns in HISTORIES), "2000 / 200"]
+    print_table([*header, "Encoder", "Its matrix products", "Heads"], lines)
     return points
 
 

@@ -17,9 +17,8 @@ from contenders import CONTENDERS, Run
 
 from rast.dataset_scripts.base import Row
 from rast.loading import find_model, load_model
-from rast.onnx_backend.conversion import INPUTS
 from rast.onnx_backend.model import load_onnx_model
-from rast.onnx_backend.store import find_graph
+from rast.onnx_backend.store import find_graphs
 from rast.processing_rast import RastProcessor
 
 # Long enough for the idle threads of the system before to stop spinning.
@@ -50,42 +49,54 @@ def cold_start(name: str, row: Row, threads: int) -> tuple[float, float]:
     return elapsed, memory
 
 
-def shares(language: str, backend: str, rows: Sequence[Row]) -> tuple[float, float]:
-    """Of our time for single rows: the share in the encoder, and in its matrix products."""
-    model, tokenizer = load_onnx_model(language, None, None) if backend == "onnx" else load_model(language)
-    processor, encode = RastProcessor(model.config, tokenizer), model.encode
-    model.rewrite(rows[:2], processor)
-    calls, inside = [], []
-
-    def timed(*inputs: Any) -> torch.Tensor:
-        calls.append(inputs)
-        start, states = time.perf_counter(), encode(*inputs)
-        inside.append(time.perf_counter() - start)
-        return states
-
-    model.encode = timed
+def shares(name: str, backend: str, rows: Sequence[Row]) -> tuple[float, float, float]:
+    """Of our time for single rows: the shares of the encoder, of its matrix products, and of the heads."""
+    model, tokenizer = load_onnx_model(name, None, None) if backend == "onnx" else load_model(name)
+    processor = RastProcessor(model.config, tokenizer)
+    for row in rows:
+        model.rewrite([row], processor)
+    if backend == "onnx":
+        encoder, heads = _Watch(model.encoder_session, "run"), _Watch(model.heads_session, "run")
+    else:
+        encoder, heads = _Watch(model, "encode"), _Watch(model.heads, "forward")
     total = sum(seconds(partial(model.rewrite, [row], processor)) for row in rows)
-    products = _onnx_products(language, calls) if backend == "onnx" else _torch_products(encode, calls)
-    return sum(inside) / total, products * sum(inside) / total
+    products = _onnx_products(name, encoder.calls) if backend == "onnx" else _torch_products(encoder)
+    return encoder.seconds / total, products * encoder.seconds / total, heads.seconds / total
 
 
-def _torch_products(encode: Callable[..., Any], calls: Sequence[Any]) -> float:
+class _Watch:
+    """Takes the place of a method, and keeps its calls and their time."""
+
+    def __init__(self, owner: Any, name: str) -> None:
+        self.method, self.seconds = getattr(owner, name), 0.0
+        self.calls: list[tuple[Any, ...]] = []
+        setattr(owner, name, self)
+
+    def __call__(self, *inputs: Any) -> Any:
+        self.calls.append(inputs)
+        start, result = time.perf_counter(), self.method(*inputs)
+        self.seconds += time.perf_counter() - start
+        return result
+
+
+def _torch_products(encoder: _Watch) -> float:
     with torch.profiler.profile() as profile, torch.inference_mode():
-        total = sum(seconds(partial(encode, *inputs)) for inputs in calls)
+        total = sum(seconds(partial(encoder.method, *inputs)) for inputs in encoder.calls)
     products = (event for event in profile.key_averages() if event.key.endswith("mm") or "attention" in event.key)
     return sum(event.self_cpu_time_total for event in products) / 1e6 / total
 
 
-def _onnx_products(language: str, calls: Sequence[Any]) -> float:
+def _onnx_products(name: str, calls: Sequence[Any]) -> float:
     with TemporaryDirectory() as folder:
         options = onnxruntime.SessionOptions()
         options.enable_profiling, options.profile_file_prefix = True, f"{folder}/profile"
         options.intra_op_num_threads = torch.get_num_threads()
-        session = onnxruntime.InferenceSession(find_graph(find_model(language)), options)
-        for ids, _, types, hints in calls:
-            session.run(None, dict(zip(INPUTS, (ids.numpy(), types.numpy(), hints.numpy()), strict=True)))
+        session = onnxruntime.InferenceSession(find_graphs(find_model(name)).encoder, options)
+        for inputs in calls:
+            session.run(*inputs)
         nodes = [event for event in json.loads(Path(session.end_profiling()).read_bytes()) if event["cat"] == "Node"]
-    return sum(node["dur"] for node in nodes if "MatMul" in node["args"]["op_name"]) / sum(n["dur"] for n in nodes)
+    products = (node for node in nodes if any(kind in node["args"]["op_name"] for kind in ("MatMul", "Attention")))
+    return sum(node["dur"] for node in products) / sum(node["dur"] for node in nodes)
 
 
 def _peak_megabytes() -> float:

@@ -1,4 +1,4 @@
-"""The models in the box. Their encoders download on first use."""
+"""The models in the box. The encoders of `zh` and `en` download on first use."""
 
 import pytest
 
@@ -27,6 +27,12 @@ def rewriter():
 )
 def test_auto_rewrites_both_languages(rewriter, dialogue, expected):
     assert rewriter.rewrite(dialogue).text == expected
+
+
+def test_the_small_model_is_whole(tmp_path):
+    rewriter = Rewriter.from_pretrained("zh-small", cache_dir=tmp_path, local_files_only=True)
+    assert rewriter.rewrite(["你知道周杰伦吗？", "知道，他是歌手。", "他今年多大了？"]).text == "周杰伦今年多大了？"
+    assert sum(path.stat().st_size for path in (BUNDLED / "zh-small").iterdir()) < 25_000_000
 
 
 def test_the_models_are_small_and_have_cards():

@@ -1,4 +1,4 @@
-# A small model distilled from `zh`. For another teacher: rast train zh-small --model my-model --data rows.csv
+# The bundled `zh-small`, distilled from `zh`. For another teacher: rast train zh-small --model my-model --data rows.csv
 start_from: zh
 distil: {layers: 4, width: 256, state_weight: 20, draws: 2}
 model: {head_size: 128}
