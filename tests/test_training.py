@@ -106,6 +106,11 @@ def test_the_threshold_is_fitted_within_the_limit_on_needless_edits():
     assert 0.5 < fit_threshold(proposals, rewrites, "em", max_needless=0).threshold < 0.88
 
 
+def test_bleu_chooses_among_thresholds_of_equal_em():
+    harmful = Proposal("is the old mill big", False, (Edit(0, 0, "x y z "),), 1)
+    assert fit_threshold([harmful], ["is the old mill big now"], "em").threshold > harmful.score(0)
+
+
 @pytest.mark.parametrize("name", recipe_names())
 def test_bundled_recipes_are_valid(name):
     assert load_recipe(name, **({"train": [{"data": "rows.csv"}]} if name == "finetune" else {})).train

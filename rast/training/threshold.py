@@ -37,7 +37,10 @@ def fit_threshold(
     max_needless: float = 100,
     confidence_weights: Sequence[float] = (0.0,),
 ) -> Fit:
-    """The setting with the best `metric`, among those that edit at most `max_needless` percent of complete rows."""
+    """The setting with the best `metric`, among those that edit at most `max_needless` percent of complete rows.
+
+    BLEU-4 settles ties, which are common in the EM of a few rows.
+    """
     utterances = [proposal.utterance for proposal in proposals]
     kept = row_counts(utterances, rewrites, utterances)
     changed = row_counts([proposal.result(0, 0).text for proposal in proposals], rewrites, utterances)
@@ -53,5 +56,5 @@ def fit_threshold(
         smooth = np.convolve(np.pad(values, 2, mode="edge"), np.array([1, 2, 3, 2, 1]) / 9, mode="valid")
         for fit, value in zip(fits, smooth, strict=True):
             excess = max(0, (fit.scores["needless_edits"] or 0) - max_needless)
-            ranked.append(((-excess, round(value, 6), -abs(fit.threshold - 0.5)), fit))
+            ranked.append(((-excess, round(value, 6), fit.scores["bleu4"], -abs(fit.threshold - 0.5)), fit))
     return max(ranked, key=lambda item: item[0])[1]

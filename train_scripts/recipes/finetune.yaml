@@ -1,5 +1,7 @@
 # Adapt the bundled model of your rows' language, or any --model: rast train finetune --data rows.csv
 start_from: auto
+# A start model's bonus suits its own rows. Where the model is unsure of a span, it would favour the longest.
+model: {length_bonus: 0}
 lora: {rank: 24, alpha: 32}
 
 # Complete rows are made from yours until they are this share, so that the model keeps its hands off them.
