@@ -131,7 +131,7 @@ class RastProcessor:
     def _tokenise(self, text: str, spaced: bool) -> tuple[int, ...]:
         text = (text.lower() if self.config.lowercase else text).encode(errors="replace").decode()
         with _TOKENIZER_LOCK:
-            ids = self.tokenizer.encode(" " * spaced + text, add_special_tokens=False, split_special_tokens=True)
+            ids = _encode(self.tokenizer, " " * spaced + text)
         return tuple(ids[:_UNIT_TOKENS]) or (self.tokenizer.unk_token_id or self._pad,)
 
     def _words(self, text: str, room: int) -> tuple[list[Word], bool]:
@@ -226,6 +226,17 @@ class RastProcessor:
             "reach": reach,
             "text_ids": text_ids,
         }
+
+
+def _encode(tokenizer: Any, text: str) -> list[int]:
+    """For one word, nearly all of a fast tokenizer's time goes to its Python wrapper, so that is left out."""
+    if not tokenizer.is_fast:
+        return tokenizer.encode(text, add_special_tokens=False, split_special_tokens=True)
+    backend = tokenizer.backend_tokenizer
+    backend.no_padding()
+    backend.no_truncation()
+    backend.encode_special_tokens = True
+    return backend.encode(text, add_special_tokens=False).ids
 
 
 def _has_text(turn: str) -> bool:

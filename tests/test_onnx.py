@@ -3,6 +3,9 @@ import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
+import onnx
+import onnxruntime
 import pytest
 import torch
 from tiny import FIXTURES, ROOT, make_tokenizer, python, random_model, toy_rows
@@ -11,6 +14,7 @@ from rast import Rewriter
 from rast.hub.folders import export_model
 from rast.loading import load_model
 from rast.onnx_backend.model import load_onnx_model
+from rast.onnx_backend.quantisation import quantise
 from rast.processing_rast import RastProcessor
 
 DIALOGUES = [*toy_rows()[:6], ["西安天气", "好"], ["who owns the old mill " * 30] * 5 + ["is it big"], ["alone"]]
@@ -55,6 +59,20 @@ def test_a_changed_decoding_setting_is_not_hidden_by_the_graph(exported, tmp_pat
         Rewriter.from_pretrained(path, backend="onnx").rewrite_batch(DIALOGUES) for path in (exported, folder)
     )
     assert [result.text for result in before] != [result.text for result in after]
+
+
+def test_a_wide_encoders_huge_activation_spoils_only_its_own_block(tmp_path):
+    random = np.random.default_rng(0)
+    weight, states = (random.normal(size=size).astype(np.float32) for size in ((768, 16), (5, 768)))
+    states[0, 0] = 1000
+    model = onnx.parser.parse_model(
+        '<ir_version: 10, opset_import: ["": 23]> g (float[5,768] x) => (float[5,16] y) { y = MatMul(x, w) }'
+    )
+    model.graph.initializer.append(onnx.numpy_helper.from_array(weight, "w"))
+    quantise(model, 768, tmp_path / "graph.onnx")
+    (product,) = onnxruntime.InferenceSession(tmp_path / "graph.onnx").run(None, {"x": states})
+    np.testing.assert_allclose(product[1:], (states @ weight)[1:], atol=1)
+    assert (tmp_path / "graph.onnx").stat().st_size < weight.nbytes / 3
 
 
 def test_batches_and_threads_give_what_single_calls_give(exported):

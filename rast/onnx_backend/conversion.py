@@ -47,13 +47,12 @@ class _Heads(nn.Module):
 
 def convert_encoder(model: RastModel, path: Path) -> None:
     require("onnx", "onnxscript")
-    from onnxruntime.quantization import QuantType, quantize_dynamic
+    from .quantisation import quantise
 
     example = [torch.ones(1, _EXAMPLE_TOKENS, *rest, dtype=torch.long) for rest in ([], [], [3])]
     with _quiet(), _whole(path) as draft:
         graph = _export(_Encoder(model), example, INPUTS, model.config.window).model_proto
-        # With all 8 bits, sums saturate on CPUs without VNNI, and the file may be taken to one.
-        quantize_dynamic(graph, draft, ["MatMul"], per_channel=True, reduce_range=True, weight_type=QuantType.QInt8)
+        quantise(graph, model.config.encoder_config.hidden_size, draft)
 
 
 def convert_heads(model: RastModel, path: Path) -> None:
