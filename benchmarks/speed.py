@@ -84,12 +84,11 @@ def _lengthened(row: Row, test: Sequence[Row], turns: int) -> Row:
 def plot(points: Mapping[str, Point], path: Path) -> None:
     figure = Figure(figsize=(9, 3.2), layout="constrained")
     for axes, (language, (_, _, title)) in zip(figure.subplots(1, 2), TESTS.items(), strict=True):
-        for name, (milliseconds, accuracy) in points.items():
-            if accuracy is not None and CONTENDERS[name].language == language:
-                is_ours = bool(CONTENDERS[name].backend)
-                axes.scatter(milliseconds, accuracy, edgecolors="C0", facecolors="C0" if is_ours else "none")
-                height = -14 if name.endswith("ONNX") else 7
-                axes.annotate(name, (milliseconds, accuracy), (0, height), textcoords="offset points", ha="center")
+        shown = {name: (x, y) for name, (x, y) in points.items() if y and CONTENDERS[name].language == language}
+        for name, (x, y) in shown.items():
+            axes.scatter(x, y, edgecolors="C0", facecolors="C0" if CONTENDERS[name].backend else "none")
+            crowded_above = any(x / 3 < other_x < x * 3 and y < other_y < y + 6 for other_x, other_y in shown.values())
+            axes.annotate(name, (x, y), (0, -14 if crowded_above else 7), textcoords="offset points", ha="center")
         axes.set(xscale="log", xlabel="Median milliseconds for one dialogue", ylabel=title)
         axes.margins(0.25)
         axes.xaxis.set_major_formatter("{x:g}")
