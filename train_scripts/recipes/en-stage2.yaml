@@ -1,7 +1,8 @@
 # Stage two of the bundled `en` model, with more real utterances that are complete. Run `en` first, with its default
 # output folder.
 start_from: runs/en/adapter
-model: {length_bonus: 0.1, allow_repeats: false}
+# No length bonus: it gains a little BLEU, but in a long answer it makes a doubtful span run on for sentences.
+model: {allow_repeats: false}
 lora: {rank: 48, alpha: 64}
 
 train:
