@@ -17,7 +17,8 @@ SYSTEMS = ("seq2seq", "trans-pg", "run")
 def untrained(system):
     torch.manual_seed(0)
     tokenizer = make_tokenizer("wordpiece")
-    config = BaselineConfig(system=system, encoder_config=encoder_config(tokenizer), width=16, window=64)
+    settings = {"width": 16, "window": 64, "connectives": ["的", "是"]}
+    config = BaselineConfig(system=system, encoder_config=encoder_config(tokenizer), **settings)
     return BaselineModel(config).eval(), config.processor(tokenizer)
 
 
@@ -71,3 +72,12 @@ def test_an_edit_matrix_gives_its_rewrite():
     for utterance, rewrite in product(["它们好吗", "好吗"], ["西安天气好吗", "西安好吗", "天气好吗"]):
         window = processor.window(["西安", "天气不好", utterance])
         assert matrix_text(Run.labels([window], [rewrite], processor)[0], window) == rewrite
+
+
+@pytest.mark.parametrize("rewrite", ["西安的好吗", "西安是好吗", "是西安好吗", "西安天气是好吗", "西安的是好吗"])
+def test_an_edit_matrix_puts_a_connective_after_a_span_whether_or_not_the_context_has_it(rewrite):
+    model, processor = untrained("run")
+    window = processor.window(["是不是", "西安", "天气", "好吗"])
+    labels = Run.labels([window], [rewrite], processor)
+    assert matrix_text(labels[0], window, model.config.connectives) == rewrite
+    assert model(labels=labels, **processor.collate([window]))["loss"].isfinite()

@@ -18,7 +18,10 @@ FORMAT_VERSION = 1
 
 
 class BaselineConfig(PreTrainedConfig):
-    """`system` is `seq2seq`, `trans-pg` or `run`. Of `encoder_config`, Seq2Seq uses only the vocabulary's size."""
+    """`system` is `seq2seq`, `trans-pg` or `run`. Of `encoder_config`, Seq2Seq uses only the vocabulary's size.
+
+    Only RUN uses `connectives`.
+    """
 
     model_type = MODEL_TYPE
     sub_configs = {"encoder_config": AutoConfig}
@@ -31,6 +34,7 @@ class BaselineConfig(PreTrainedConfig):
     beams: int = 4
     window: int = 256
     lowercase: bool = False
+    connectives: list[str] | tuple[str, ...] = ()
     format_version: int = FORMAT_VERSION
 
     def __post_init__(self, **kwargs: Any) -> None:
@@ -41,7 +45,8 @@ class BaselineConfig(PreTrainedConfig):
         super().__post_init__(**kwargs)
 
     def processor(self, tokenizer: Any) -> RastProcessor:
-        return RastProcessor(RastConfig(window=self.window, lowercase=self.lowercase, max_spans=3), tokenizer)
+        config = RastConfig(window=self.window, lowercase=self.lowercase, max_spans=3, connectives=self.connectives)
+        return RastProcessor(config, tokenizer)
 
 
 class BaselineModel(PreTrainedModel):
@@ -96,7 +101,7 @@ def _network(config: BaselineConfig) -> Any:
         return Seq2Seq(vocabulary, config.width, config.beams)
     if config.system == "trans-pg":
         return TransPG(vocabulary, hidden, config.width, config.decoder_layers, config.window + 2, config.beams)
-    return Run(hidden, config.width)
+    return Run(hidden, config.width, len(config.connectives))
 
 
 def load_baseline(folder: Path) -> tuple[BaselineModel, Any]:

@@ -19,10 +19,14 @@ _CLASS_WEIGHTS = (1.0, 5.0, 5.0)
 
 
 class Run(nn.Module):
-    """A row of the matrix is a unit of the context; a column is a unit of the utterance, or its end."""
+    """The matrix has a row for each context unit, then each connective; a column for each utterance unit, then its end.
 
-    def __init__(self, hidden: int, width: int) -> None:
+    Its paper appends connection words to the context. Learned vectors stand in for them, so the window stays the same.
+    """
+
+    def __init__(self, hidden: int, width: int, connectives: int = 0) -> None:
         super().__init__()
+        self.connectives = nn.Embedding(connectives, hidden) if connectives else None
         base = max(8, width // 8)
         self.rows, self.columns = nn.Linear(hidden, 2 * base), nn.Linear(hidden, 2 * base)
         self.bilinear = nn.Linear(hidden, hidden, bias=False)
@@ -31,9 +35,13 @@ class Run(nn.Module):
         self.classes = nn.Conv2d(base, 3, 1)
 
     def forward(self, states: Tensor, batch: Batch) -> Tensor:
-        """Logits, [batch, 3, context units, slots]."""
-        context, in_context = _gather(states, batch["reach"] >= 0)
+        """Logits, [batch, 3, context units and connectives, slots]."""
         slots, in_slots = _gather(states, batch["slot_mask"])
+        is_source = batch["reach"] >= 0
+        if self.connectives is not None:
+            states = torch.cat([states, self.connectives.weight.expand(len(states), -1, -1)], 1)
+            is_source = functional.pad(is_source, (0, self.connectives.num_embeddings), value=True)
+        context, in_context = _gather(states, is_source)
         cosine = functional.normalize(context, dim=-1) @ functional.normalize(slots, dim=-1).mT
         bilinear = self.bilinear(context) @ slots.mT / states.shape[-1] ** 0.5
         products = self.rows(context).mT[..., None] * self.columns(slots).mT[:, :, None]
@@ -52,18 +60,21 @@ class Run(nn.Module):
     @staticmethod
     def labels(windows: Sequence[Window], rewrites: Sequence[str], processor: RastProcessor) -> Tensor:
         """A deletion with nothing in its place has no cell, so RUN cannot express it."""
-        shape = max(len(window.sources) for window in windows), max(len(window.slots) for window in windows)
-        labels = torch.full((len(windows), *shape), IGNORED)
-        for matrix, window, rewrite in zip(labels, windows, rewrites, strict=True):
-            matrix[: len(window.sources), : len(window.slots)] = NONE
+        heights = [len(window.sources) + len(processor.config.connectives) for window in windows]
+        labels = torch.full((len(windows), max(heights), max(len(window.slots) for window in windows)), IGNORED)
+        for matrix, height, window, rewrite in zip(labels, heights, windows, rewrites, strict=True):
+            matrix[:height, : len(window.slots)] = NONE
             aligner = align(window, rewrite, processor.config)
             for deleted, pieces in aligner.closest():
+                columns, stop = slice(deleted.start, deleted.start + (len(deleted) or 1)), 0
                 for piece in pieces:
-                    first, columns = (
-                        next(aligner.places(piece)),
-                        slice(deleted.start, deleted.start + (len(deleted) or 1)),
-                    )
-                    matrix[first : first + len(piece), columns] = SUBSTITUTE if deleted else INSERT
+                    places = list(aligner.places(piece))
+                    if (connective := aligner.connective(piece)) is not None:
+                        places.append(len(window.sources) + connective)
+                    # Pieces are read out from the top, so a place below the piece before keeps their order.
+                    first = next((place for place in places if place >= stop), places[0])
+                    stop = first + len(piece)
+                    matrix[first:stop, columns] = SUBSTITUTE if deleted else INSERT
         return labels
 
     def loss(self, states: Tensor, batch: Batch, labels: Tensor) -> Tensor:
@@ -71,18 +82,17 @@ class Run(nn.Module):
         return functional.cross_entropy(logits, labels, logits.new_tensor(_CLASS_WEIGHTS), ignore_index=IGNORED)
 
     def texts(self, states: Tensor, batch: Batch, windows: Sequence[Window], processor: RastProcessor) -> list[str]:
-        matrices = self(states, batch).argmax(1).cpu()
-        return [matrix_text(matrix, window) for matrix, window in zip(matrices, windows, strict=True)]
+        matrices, connectives = self(states, batch).argmax(1).cpu(), processor.config.connectives
+        return [matrix_text(matrix, window, connectives) for matrix, window in zip(matrices, windows, strict=True)]
 
 
-def matrix_text(matrix: Tensor, window: Window) -> str:
+def matrix_text(matrix: Tensor, window: Window, connectives: Sequence[str] = ()) -> str:
     """Each connected region counts as its bounding rectangle, and spans go in the order of the context."""
     context, utterance = window.dialogue
     deleted = [False] * len(window.slots)
     inserted: list[list[Piece]] = [[] for _ in window.slots]
-    for kind, rows, columns in sorted(
-        _regions(matrix[: len(window.sources), : len(deleted)]), key=lambda r: r[1].start
-    ):
+    regions = _regions(matrix[: len(window.sources) + len(connectives), : len(deleted)])
+    for kind, rows, columns in sorted(regions, key=lambda region: region[1].start):
         if kind == SUBSTITUTE:
             for column in columns:
                 deleted[column] = column < len(window.units)
@@ -91,6 +101,9 @@ def matrix_text(matrix: Tensor, window: Window) -> str:
             units = [source.unit for source in sources if source.turn == turn]
             start, end = units[0].start, units[-1].end
             inserted[columns.start].append(Piece(context[turn][start:end], turn, start, end))
+        inserted[columns.start] += [
+            Piece(word) for row, word in enumerate(connectives, len(window.sources)) if row in rows
+        ]
     return apply_edits(utterance, render(utterance, len(context), window.units, deleted, inserted))
 
 

@@ -22,8 +22,8 @@ class _BaselineTrainer(RowTrainer):
 
 def train_baseline(recipe: Recipe, corpora: Corpora) -> None:
     job = Job(recipe, corpora)
-    tagger, tokenizer, _ = start_model(recipe, [])
-    shared = {name: getattr(tagger.config, name) for name in ("encoder_config", "window", "lowercase")}
+    tagger, tokenizer, _ = start_model(recipe, job.mix.labelled())
+    shared = {name: getattr(tagger.config, name) for name in ("encoder_config", "window", "lowercase", "connectives")}
     config = BaselineConfig(system=recipe.system, width=tagger.config.head_size, **shared)
     model, processor = BaselineModel(config, tagger.encoder), config.processor(tokenizer)
     job.prepare(model)

@@ -1,7 +1,7 @@
 # RUN: BERT under a U-Net that predicts an edit matrix.
 system: run
 encoder: google-bert/bert-base-chinese
-model: {head_size: 256, lowercase: true}
+model: {head_size: 256, connectives: 32, lowercase: true}
 
 train: [{data: rewrite}]
 dev: [{data: rewrite}]
