@@ -1,29 +1,18 @@
 """Train the systems of the RaST paper on Rewrite, on equal terms, and print its Table 3. Run it again to resume."""
 
 import argparse
-import json
 import logging
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+
+from comparison import System, predictions, print_differences, train_once
 
 from rast.data.corpora import Corpora
-from rast.data.output import write_rows
 from rast.dataset_scripts.base import Row
-from rast.metrics.bootstrap import paired_bootstrap
 from rast.metrics.report import build_report
-from rast.systems import run_system, train_system
-from rast.training.recipe import Recipe, load_recipe
 
 TESTS = ("rewrite", "restoration")
 CONTROL = "RaST + further steps (control)"
-
-
-class System(NamedTuple):
-    title: str
-    folder: str
-    recipe: str | None = None
-    settings: dict[str, Any] = {}
 
 
 def systems(arguments: argparse.Namespace) -> Iterator[System]:
@@ -57,22 +46,6 @@ def systems(arguments: argparse.Namespace) -> Iterator[System]:
     yield System("RaST, 3 spans and 32 connectives", "ours", "paper", pretrained | ours)
 
 
-def train_once(system: System, folder: Path, corpora: Corpora) -> None:
-    recipe = load_recipe(str(system.recipe), **system.settings, output_dir=str(folder))
-    if not (folder / "training.json").exists() or (folder / "checkpoints").exists():
-        train_system(recipe, corpora)
-    elif Recipe(**json.loads((folder / "training.json").read_bytes())["recipe"], output_dir=str(folder)) != recipe:
-        raise SystemExit(f"{folder} was trained with other settings: choose another --output-dir.")
-
-
-def predictions(model: str, rows: list[Row], path: Path, device: str) -> list[str]:
-    if not path.exists():
-        texts = run_system(model, rows, device=device)
-        write_rows(({**row, "prediction": text} for row, text in zip(rows, texts, strict=True)), path)
-    with path.open(encoding="utf-8") as file:
-        return [json.loads(line)["prediction"] for line in file]
-
-
 def print_table(test: str, rows: list[Row], results: dict[str, list[str]]) -> None:
     print(f"\n### Tested on {test}: {len(rows)} rows\n")
     print("| System | EM | BLEU-4 | BLEU-1 | BLEU-2 | ROUGE-1 | ROUGE-2 | ROUGE-L | Covered EM | Uncovered BLEU-4 |")
@@ -85,10 +58,7 @@ def print_table(test: str, rows: list[Row], results: dict[str, list[str]]) -> No
         print("|", " | ".join([title, *cells, *("-" if value is None else f"{value:.1f}" for value in rest)]), "|")
     print()
     for title in (title for title in results if "RL-" in title):
-        paired = paired_bootstrap(rows, results[title], results[CONTROL])
-        for key in ("em", "bleu4"):
-            difference, (low, high), p = paired[key].values()
-            print(f"- {title} minus its control, {key}: {difference:+.1f} [{low:+.1f}, {high:+.1f}], p = {p:.3f}")
+        print_differences(rows, results[title], results[CONTROL], f"{title} minus its control")
 
 
 def main(flags: list[str] | None = None) -> None:

@@ -1,6 +1,15 @@
 import runpy
+from argparse import Namespace
 
+import pytest
 from tiny import ROOT
+
+from rast.training.recipe import load_recipe
+
+
+@pytest.fixture(autouse=True)
+def _beside_the_scripts(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "benchmarks")
 
 
 def test_the_table_has_every_system_and_resumes(encoder_folder, tmp_path, capsys):
@@ -20,3 +29,13 @@ def test_the_table_has_every_system_and_resumes(encoder_folder, tmp_path, capsys
     written = {path: path.stat().st_mtime_ns for path in (tmp_path / "runs").rglob("*")}
     assert table() == first
     assert written == {path: path.stat().st_mtime_ns for path in (tmp_path / "runs").rglob("*")}
+
+
+@pytest.mark.parametrize("language", ["zh", "en"])
+def test_rl_on_a_bundled_model_differs_from_its_control_only_in_rl(language):
+    systems = runpy.run_path(ROOT / "benchmarks/rl_gain.py")["systems"]
+    _, *trained = systems(Namespace(language=language, steps=5, language_model=None))
+    control, *others = (load_recipe(system.recipe, **system.settings) for system in trained)
+    assert (control.start_from, control.rl) == (language, None)
+    assert [other.rl.rewards for other in others] == [["bleu"], ["fluency"]]
+    assert all(other.model_copy(update={"rl": None}) == control for other in others)
