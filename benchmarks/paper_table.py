@@ -30,7 +30,7 @@ def systems(arguments: argparse.Namespace) -> Iterator[System]:
     yield System("Concat", "concat")
     yield System("Seq2Seq", "seq2seq", "seq2seq", shared | {"head_learning_rate": 2e-3})
     yield System("Trans-PG+BERT", "trans-pg", "trans-pg", pretrained)
-    yield System("RUN", "run", "run", pretrained)
+    yield System("RUN", "run", "run", pretrained | {"head_learning_rate": 3e-3})
     yield System("RaST", "paper", "paper", pretrained | ({"head_learning_rate": None} if arguments.full else {}))
 
     further = {"start_from": str(arguments.output_dir / "paper"), "lora": None, "complete_share": 0, "seed": 1}

@@ -14,10 +14,10 @@ from rast.systems import run_system
 SYSTEMS = ("seq2seq", "trans-pg", "run")
 
 
-def untrained(system):
+def untrained(system, connectives=("的", "是")):
     torch.manual_seed(0)
     tokenizer = make_tokenizer("wordpiece")
-    settings = {"width": 16, "window": 64, "connectives": ["的", "是"]}
+    settings = {"width": 16, "window": 64, "connectives": connectives, "batch_norm": True}
     config = BaselineConfig(system=system, encoder_config=encoder_config(tokenizer), **settings)
     return BaselineModel(config).eval(), config.processor(tokenizer)
 
@@ -38,7 +38,7 @@ def test_a_baseline_learns_behind_the_same_commands(rast, encoder_folder, toy_fi
     assert isinstance(AutoModel.from_pretrained(tmp_path), BaselineModel)
 
 
-@pytest.mark.parametrize("system", SYSTEMS)
+@pytest.mark.parametrize("system", SYSTEMS[:2])
 def test_a_batch_gives_what_single_rows_give(system):
     model, processor = untrained(system)
     rows = [*toy_rows()[:2], ["西安", "a b c d e f g", "它"]]
@@ -65,6 +65,23 @@ def test_beam_search_finds_what_greedy_search_misses():
             return table[tokens]
 
     assert [beam_search(Chain(beams), {}, 0, 3, torch.tensor([5, 5])) for beams in (1, 2)] == [[[1]] * 2, [[2]] * 2]
+
+
+def test_an_edit_matrix_does_not_depend_on_its_batch():
+    model, processor = untrained("run")
+    windows = [processor.window(row) for row in (["西安", "它"], ["西安天气", "a b c d e f g", "它们好吗"])]
+    both, single = processor.collate(windows), processor.collate(windows[:1])
+    model.train().net(model._encode(both), both)
+    batched, alone = (model.eval().net(model._encode(batch), batch)[0] for batch in (both, single))
+    torch.testing.assert_close(batched[:, : alone.shape[1], : alone.shape[2]], alone)
+
+
+def test_run_trains_on_a_matrix_that_pools_to_one_cell():
+    model, processor = untrained("run", connectives=[])
+    window = processor.window(["西", "它"])
+    model.train()(labels=Run.labels([window], ["西"], processor), **processor.collate([window]))["loss"].backward()
+    assert all(tensor.isfinite().all() for tensor in model.state_dict().values())
+    assert model.net.rows.weight.grad.isfinite().all()
 
 
 def test_an_edit_matrix_gives_its_rewrite():

@@ -20,7 +20,7 @@ FORMAT_VERSION = 1
 class BaselineConfig(PreTrainedConfig):
     """`system` is `seq2seq`, `trans-pg` or `run`. Of `encoder_config`, Seq2Seq uses only the vocabulary's size.
 
-    Only RUN uses `connectives`.
+    Only RUN uses `connectives` and `batch_norm`, without which its U-Net has layer norms and learns far more slowly.
     """
 
     model_type = MODEL_TYPE
@@ -35,6 +35,7 @@ class BaselineConfig(PreTrainedConfig):
     window: int = 256
     lowercase: bool = False
     connectives: list[str] | tuple[str, ...] = ()
+    batch_norm: bool = False
     format_version: int = FORMAT_VERSION
 
     def __post_init__(self, **kwargs: Any) -> None:
@@ -101,7 +102,7 @@ def _network(config: BaselineConfig) -> Any:
         return Seq2Seq(vocabulary, config.width, config.beams)
     if config.system == "trans-pg":
         return TransPG(vocabulary, hidden, config.width, config.decoder_layers, config.window + 2, config.beams)
-    return Run(hidden, config.width, len(config.connectives))
+    return Run(hidden, config.width, len(config.connectives), config.batch_norm)
 
 
 def load_baseline(folder: Path) -> tuple[BaselineModel, Any]:

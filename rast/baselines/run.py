@@ -1,6 +1,7 @@
 """RUN (Liu et al. 2020): a U-Net segments the matrix of context and utterance words into edits."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 import torch
 from torch import Tensor, nn
@@ -14,8 +15,9 @@ from ..tagging.labels import align
 from .generation import IGNORED, Batch
 
 NONE, SUBSTITUTE, INSERT = range(3)
-# Nearly every cell is NONE.
-_CLASS_WEIGHTS = (1.0, 5.0, 5.0)
+# Nearly every cell is NONE. Heavier weights make the model insert every mention of a span, not one.
+_CLASS_WEIGHTS = (1.0, 2.0, 2.0)
+_PRIOR_LOGITS = (4.0, 0.0, 0.0)
 
 
 class Run(nn.Module):
@@ -24,15 +26,21 @@ class Run(nn.Module):
     Its paper appends connection words to the context. Learned vectors stand in for them, so the window stays the same.
     """
 
-    def __init__(self, hidden: int, width: int, connectives: int = 0) -> None:
+    def __init__(self, hidden: int, width: int, connectives: int = 0, batch_norm: bool = False) -> None:
         super().__init__()
         self.connectives = nn.Embedding(connectives, hidden) if connectives else None
         base = max(8, width // 8)
         self.rows, self.columns = nn.Linear(hidden, 2 * base), nn.Linear(hidden, 2 * base)
         self.bilinear = nn.Linear(hidden, hidden, bias=False)
-        self.down = nn.ModuleList([_Block(2 * base + 2, base), _Block(base, 2 * base), _Block(2 * base, 4 * base)])
-        self.up = nn.ModuleList([_Block(6 * base, 2 * base), _Block(3 * base, base)])
+        block = partial(_Block, norm=_BatchNorm if batch_norm else nn.LayerNorm)
+        self.down = nn.ModuleList([block(2 * base + 2, base), block(base, 2 * base), block(2 * base, 4 * base)])
+        self.up = nn.ModuleList([block(6 * base, 2 * base), block(3 * base, base)])
         self.classes = nn.Conv2d(base, 3, 1)
+        self.classes.bias = nn.Parameter(torch.tensor(_PRIOR_LOGITS))
+        # With factors near 1, a product starts as the sum of what each word says alone, which is learned first.
+        nn.init.ones_(self.rows.bias)
+        nn.init.ones_(self.columns.bias)
+        nn.init.zeros_(self.bilinear.weight)
 
     def forward(self, states: Tensor, batch: Batch) -> Tensor:
         """Logits, [batch, 3, context units and connectives, slots]."""
@@ -127,15 +135,25 @@ def _gather(states: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
     return gathered, torch.arange(gathered.shape[1], device=mask.device) < counts[:, None]
 
 
-class _Block(nn.Module):
-    """Two convolutions. Padding is zeroed and each cell is normalised alone, so a row's batch does not matter."""
+class _BatchNorm(nn.BatchNorm1d):
+    def forward(self, input: Tensor) -> Tensor:
+        """A lone cell has no variance, so it takes the running statistics."""
+        training = self.training and len(input) > 1
+        return functional.batch_norm(input, self.running_mean, self.running_var, self.weight, self.bias, training)
 
-    def __init__(self, inputs: int, outputs: int) -> None:
+
+class _Block(nn.Module):
+    """Two convolutions. Padding stays zero and out of the norm, so a row's rewrite does not depend on its batch."""
+
+    def __init__(self, inputs: int, outputs: int, norm: Callable[[int], nn.Module]) -> None:
         super().__init__()
         self.convolutions = nn.ModuleList(nn.Conv2d(size, outputs, 3, padding=1) for size in (inputs, outputs))
-        self.norms = nn.ModuleList(nn.LayerNorm(outputs) for _ in range(2))
+        self.norms = nn.ModuleList(norm(outputs) for _ in range(2))
 
     def forward(self, image: Tensor, mask: Tensor) -> Tensor:
+        image, real = image * mask, mask[:, 0].bool()
         for convolution, norm in zip(self.convolutions, self.norms, strict=True):
-            image = norm(convolution(image * mask).movedim(1, -1)).movedim(-1, 1).relu()
-        return image * mask
+            cells = convolution(image).movedim(1, -1)
+            values = norm(cells[real]).relu().to(cells.dtype)
+            image = torch.zeros_like(cells).index_put((real,), values).movedim(-1, 1)
+        return image

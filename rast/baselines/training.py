@@ -24,7 +24,7 @@ def train_baseline(recipe: Recipe, corpora: Corpora) -> None:
     job = Job(recipe, corpora)
     tagger, tokenizer, _ = start_model(recipe, job.mix.labelled())
     shared = {name: getattr(tagger.config, name) for name in ("encoder_config", "window", "lowercase", "connectives")}
-    config = BaselineConfig(system=recipe.system, width=tagger.config.head_size, **shared)
+    config = BaselineConfig(system=recipe.system, width=tagger.config.head_size, batch_norm=True, **shared)
     model, processor = BaselineModel(config, tagger.encoder), config.processor(tokenizer)
     job.prepare(model)
 

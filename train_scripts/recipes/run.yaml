@@ -10,4 +10,4 @@ metric: em
 epochs: 20
 batch_size: 32
 learning_rate: 3.0e-5
-head_learning_rate: 1.0e-3
+head_learning_rate: 3.0e-3
