@@ -17,7 +17,7 @@ CONTROL = "RaST + further steps (control)"
 
 def systems(arguments: argparse.Namespace) -> Iterator[System]:
     """All learn from the same number of rows. The RL systems and their control get a quarter as many again."""
-    steps = arguments.steps or (11_250 if arguments.full else 1_125)
+    steps = arguments.steps or (11_250 if arguments.full else 563)
     rate = 3e-5 if arguments.full else 2e-4
     shared = {
         "max_steps": steps,
@@ -48,13 +48,15 @@ def systems(arguments: argparse.Namespace) -> Iterator[System]:
 
 def print_table(test: str, rows: list[Row], results: dict[str, list[str]]) -> None:
     print(f"\n### Tested on {test}: {len(rows)} rows\n")
-    print("| System | EM | BLEU-4 | BLEU-1 | BLEU-2 | ROUGE-1 | ROUGE-2 | ROUGE-L | Covered EM | Uncovered BLEU-4 |")
-    print("|---" * 10 + "|")
+    columns = ["System", "EM", "BLEU-4", "BLEU-1", "BLEU-2", "ROUGE-1", "ROUGE-2", "ROUGE-L"]
+    columns += ["Covered EM", "Uncovered BLEU-4", "Needless edits"]
+    print("|", " | ".join(columns), "|")
+    print("|---" * len(columns) + "|")
     for title, texts in results.items():
         report = build_report(rows, texts)
         cells = ["{:.1f} [{:.1f}, {:.1f}]".format(report[key], *report["intervals"][key]) for key in ("em", "bleu4")]
         rest = [report[key] for key in ("bleu1", "bleu2", "rouge1", "rouge2", "rougeL")]
-        rest += [report["covered"]["em"], report["uncovered"]["bleu4"]]
+        rest += [report["covered"]["em"], report["uncovered"]["bleu4"], report["needless_edits"]]
         print("|", " | ".join([title, *cells, *("-" if value is None else f"{value:.1f}" for value in rest)]), "|")
     print()
     for title in (title for title in results if "RL-" in title):
@@ -68,7 +70,7 @@ def main(flags: list[str] | None = None) -> None:
     parser.add_argument("--full", action="store_true", help="The paper's size, for a GPU: 12 layers, 20 epochs, 3e-5.")
     parser.add_argument("--encoder", default="google-bert/bert-base-chinese")
     parser.add_argument("--layers", type=int, default=3)
-    parser.add_argument("--steps", type=int, help="Steps of 32 rows for each system. Default: two epochs.")
+    parser.add_argument("--steps", type=int, help="Steps of 32 rows for each system. Default: one epoch.")
     parser.add_argument("--language-model", help="For RL-GPT2. Default: train a small one.")
     parser.add_argument("--device", default="cpu", help="For testing; training takes a GPU if there is one.")
     arguments = parser.parse_args(flags)
