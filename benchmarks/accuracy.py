@@ -7,9 +7,9 @@ from pathlib import Path
 
 from rast import Rewriter
 from rast.data.corpora import Corpora
-from rast.dataset_scripts.base import Row
-from rast.metrics.report import build_report
-from rast.predicting import predict
+from rast.data.predicting import predict
+from rast.data.rows import Row
+from rast.evaluation.report import build_report
 
 _QUESTION = re.compile("[吗呢么谁哪啥几]|多少")
 

@@ -4,11 +4,11 @@ import json
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from rast.baselines.systems import run_system, train_system
 from rast.data.corpora import Corpora
 from rast.data.output import write_rows
-from rast.dataset_scripts.base import Row
-from rast.metrics.bootstrap import paired_bootstrap
-from rast.systems import run_system, train_system
+from rast.data.rows import Row
+from rast.evaluation.bootstrap import paired_bootstrap
 from rast.training.recipe import Recipe, load_recipe
 
 

@@ -7,13 +7,13 @@ import torch
 from transformers import AutoConfig, AutoModel, AutoModelForSeq2SeqLM, AutoTokenizer
 
 from rast import Rewriter
-from rast.adapter import quiet_transformers
 from rast.baselines.generation import beam_search
 from rast.baselines.modeling import BaselineConfig, BaselineModel
-from rast.dataset_scripts.base import Row
-from rast.loading import load_model
-from rast.modeling_rast import length_batches
-from rast.processing_rast import RastProcessor
+from rast.core.modeling_rast import length_batches
+from rast.core.processing_rast import RastProcessor
+from rast.data.rows import Row
+from rast.inference.adapter import quiet_transformers
+from rast.inference.loading import load_model
 
 Run = Callable[[Sequence[Row]], Any]
 

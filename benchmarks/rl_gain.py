@@ -8,8 +8,8 @@ from pathlib import Path
 from comparison import System, predictions, print_differences, train_once
 
 from rast.data.corpora import Corpora
-from rast.dataset_scripts.base import Row
-from rast.metrics.report import build_report
+from rast.data.rows import Row
+from rast.evaluation.report import build_report
 from rast.training.mixing import Mix
 from rast.training.recipe import load_recipe
 

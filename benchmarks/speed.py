@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from timing import cold_start, latencies, seconds, shares
 
 from rast.data.corpora import Corpora
-from rast.dataset_scripts.base import Row
+from rast.data.rows import Row
 from rast.metrics.rewrite_metric.scoring import score
 
 TESTS = {"zh": ("rewrite", "em", "Rewrite test, EM"), "en": ("canard", "bleu4", "CANARD test, BLEU-4")}

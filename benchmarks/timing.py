@@ -15,11 +15,11 @@ import onnxruntime
 import torch
 from contenders import CONTENDERS, Run
 
-from rast.dataset_scripts.base import Row
-from rast.loading import find_model, load_model
-from rast.onnx_backend.model import load_onnx_model
-from rast.onnx_backend.store import find_graphs
-from rast.processing_rast import RastProcessor
+from rast.core.processing_rast import RastProcessor
+from rast.data.rows import Row
+from rast.inference.loading import find_model, load_model
+from rast.inference.onnx_backend.model import load_onnx_model
+from rast.inference.onnx_backend.store import find_graphs
 
 # Long enough for the idle threads of the system before to stop spinning.
 _SETTLE_SECONDS = 0.05

@@ -11,11 +11,11 @@ from typing import Any, ClassVar
 import datasets
 from datasets import List, Value
 
+from rast.data.rows import Row
 from rast.tagging import tag
 
 logger = logging.getLogger(__name__)
 
-Row = dict[str, Any]
 Files = Mapping[str, tuple[str, ...]]
 
 _SPLITS = ("train", "validation", "test")

@@ -4,13 +4,14 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .edits_rast import Edit, Piece, RewriteResult
-from .registration import register_with_transformers
+from .core.edits_rast import Edit, Piece, RewriteResult
+from .hub.registration import register_with_transformers
+from .support.old_paths import keep_old_paths
 
 if TYPE_CHECKING:
-    from .configuration_rast import RastConfig
-    from .modeling_rast import RastModel
-    from .rewriter import Rewriter
+    from .core.configuration_rast import RastConfig
+    from .core.modeling_rast import RastModel
+    from .inference.rewriter import Rewriter
     from .training import RastRLConfig, RastRLTrainer
 
 __version__ = "0.1.0"
@@ -31,7 +32,7 @@ METRIC_PATH = str(Path(__file__).absolute().parent / "metrics" / "rewrite_metric
 SQL_METRIC_PATH = str(Path(METRIC_PATH).with_name("sql_metric"))
 
 # These bring in torch, which takes seconds.
-_LAZY = {"Rewriter": "rewriter", "RastConfig": "configuration_rast", "RastModel": "modeling_rast"}
+_LAZY = {"Rewriter": "inference.rewriter", "RastConfig": "core.configuration_rast", "RastModel": "core.modeling_rast"}
 _LAZY |= {"RastRLConfig": "training", "RastRLTrainer": "training"}
 
 
@@ -41,4 +42,5 @@ def __getattr__(name: str) -> Any:
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
+keep_old_paths()
 register_with_transformers()

@@ -6,8 +6,8 @@ from typing import Any
 
 import gradio as gr
 
-from rast.configuration_rast import check_threshold
-from rast.web import markup
+from rast.core.configuration_rast import check_threshold
+from rast.ui.web import markup
 
 from .inputs import MAX_CHARACTERS, MAX_TURNS, checked, read_conversation
 from .offer import Offer

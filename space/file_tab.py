@@ -8,14 +8,14 @@ from typing import Any
 
 import gradio as gr
 
+from rast.core.dialogue_rast import Dialogue
+from rast.core.edits_rast import RewriteResult
 from rast.data.columns import parse_renames
 from rast.data.files import FileOptions, Record, first_columns, read_records
+from rast.data.predicting import rewrite_file
 from rast.data.tables import open_table
-from rast.dialogue_rast import Dialogue
-from rast.edits_rast import RewriteResult
 from rast.metrics.rewrite_metric.scoring import score
-from rast.predicting import rewrite_file
-from rast.web import markup
+from rast.ui.web import markup
 
 from .inputs import MAX_FILE_MB, MAX_ROWS
 from .offer import Offer

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from rast.dialogue_rast import Dialogue, parse_dialogue
+from rast.core.dialogue_rast import Dialogue, parse_dialogue
 
 MAX_CHARACTERS, MAX_TURNS, MAX_TAGGED_CHARACTERS = 20_000, 200, 500
 MAX_FILE_MB, MAX_ROWS = 2, 2_000

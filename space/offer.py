@@ -5,11 +5,11 @@ from functools import cache
 from pathlib import Path
 from threading import Lock
 
-from rast.dialogue_rast import Dialogue
-from rast.loading import bundled_names, load_model
-from rast.processing_rast import RastProcessor
-from rast.rewriter import AUTO, Loaded, Rewriter
-from rast.routing import choose_language
+from rast.core.dialogue_rast import Dialogue
+from rast.core.processing_rast import RastProcessor
+from rast.inference.loading import bundled_names, load_model
+from rast.inference.rewriter import AUTO, Loaded, Rewriter
+from rast.inference.routing import choose_language
 
 
 class Offer:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import gradio as gr
 
-from rast.web.serving import launch
+from rast.ui.web.serving import launch
 
 from .conversation_tab import conversation_tab
 from .file_tab import file_tab

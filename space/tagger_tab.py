@@ -5,7 +5,7 @@ import gradio as gr
 from rast.tagging import tag
 from rast.tagging.lexicon import FUNCTION_WORDS
 from rast.tagging.tagger import MOVED, NO_CONTEXT, NOT_IN_CONTEXT, TOO_MANY_SPANS
-from rast.web import markup
+from rast.ui.web import markup
 
 from .inputs import MAX_TAGGED_CHARACTERS, check_length, checked, read_turns
 

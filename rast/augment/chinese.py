@@ -5,7 +5,7 @@ from random import Random
 
 import regex
 
-from ..dataset_scripts.base import Row
+from ..data.rows import Row
 
 _GREETINGS = "你好 您好 你好呀 嗨 哈喽 hi hello 早上好 早安 下午好 晚上好 在吗 喂 打扰一下 新年快乐".split()
 _ASSENTS = """好 好的 好吧 好啊 好嘞 好滴 行 行吧 嗯 嗯嗯 哦 哦哦 噢 ok OK 收到 明白 明白了 知道了 了解 懂了

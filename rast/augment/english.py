@@ -5,7 +5,7 @@ from random import Random
 
 import regex
 
-from ..dataset_scripts.base import Row
+from ..data.rows import Row
 
 
 def _phrases(text: str) -> list[str]:

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from random import Random
 from typing import Protocol
 
-from ..dataset_scripts.base import Row
-from ..units_rast import has_han
+from ..core.units_rast import has_han
+from ..data.rows import Row
 from . import chinese, english
 
 

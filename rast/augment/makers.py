@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from difflib import SequenceMatcher
 from random import Random
 
-from ..dataset_scripts.base import Row
-from ..units_rast import iter_units
+from ..core.units_rast import iter_units
+from ..data.rows import Row
 from .language import language_of
 
 Maker = Callable[[Row, Sequence[Row], Random], Row | None]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from random import Random
 
-from ..dataset_scripts.base import Row
+from ..data.rows import Row
 from ..tagging import tag
 from ..tagging.lexicon import content_words
 from .language import language_of

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from ..processing_rast import RastProcessor, Window
+from ..core.processing_rast import RastProcessor, Window
 
 Batch = Mapping[str, Tensor]
 # Tensors with a row for each hypothesis, and maybe a transformers cache.

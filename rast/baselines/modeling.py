@@ -8,10 +8,10 @@ import torch
 from torch import Tensor
 from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedConfig, PreTrainedModel
 
-from ..configuration_rast import RastConfig
-from ..dialogue_rast import DialogueLike
-from ..modeling_rast import length_batches
-from ..processing_rast import RastProcessor
+from ..core.configuration_rast import RastConfig
+from ..core.dialogue_rast import DialogueLike
+from ..core.modeling_rast import length_batches
+from ..core.processing_rast import RastProcessor
 from . import MODEL_TYPE
 
 FORMAT_VERSION = 1

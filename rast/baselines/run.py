@@ -8,9 +8,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
-from ..edits_rast import Piece, apply_edits
-from ..processing_rast import RastProcessor, Window
-from ..rendering_rast import render
+from ..core.edits_rast import Piece, apply_edits
+from ..core.processing_rast import RastProcessor, Window
+from ..core.rendering_rast import render
 from ..tagging.labels import align
 from .generation import IGNORED, Batch
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..data.corpora import Corpora
-from ..dataset_scripts.base import Row
+from ..data.rows import Row
 from ..metrics.rewrite_metric.scoring import Scores, score
 from ..training.base_trainer import RowTrainer
 from ..training.batches import schedule

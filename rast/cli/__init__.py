@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import typer
 
 from .. import __version__
-from ..extras import MissingExtraError
+from ..support.extras import MissingExtraError
 from . import annotate, data, demo, evaluate, export, rewrite, sql, train
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)

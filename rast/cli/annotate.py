@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from ..extras import require
+from ..support.extras import require
 from . import options
 
 logger = logging.getLogger(__name__)
@@ -28,8 +28,8 @@ def annotate(
     encoding: options.Encoding = "utf-8",
 ) -> None:
     """Label a file's dialogues in a browser, or export the labels."""
-    from ..annotation.export import export_answers
-    from ..annotation.store import Store
+    from ..ui.annotation.export import export_answers
+    from ..ui.annotation.store import Store
 
     store = Store(source, options.file_options(encoding, column), answers)
     if export:
@@ -40,9 +40,9 @@ def annotate(
     if uncertain_first and model == "none":
         raise ValueError("--uncertain-first needs a --model.")
     require("demo")
-    from ..annotation.page import serve
-    from ..annotation.sitting import Sitting
-    from ..rewriter import Rewriter
+    from ..inference.rewriter import Rewriter
+    from ..ui.annotation.page import serve
+    from ..ui.annotation.sitting import Sitting
 
     sitting = Sitting(
         store, None if model == "none" else Rewriter.from_pretrained(model), uncertain_first, keyword or ()

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Option
 
-from ..extras import require
+from ..support.extras import require
 from . import options
 
 

@@ -7,7 +7,7 @@ from typer import Option
 
 from ..data.files import FileOptions, read_rows
 from ..data.output import json_text, write_rows
-from ..user_code import find_function
+from ..support.user_code import find_function
 from . import options
 from .tables import figure, print_table
 
@@ -49,9 +49,9 @@ def evaluate(
         raise ValueError(
             "Give either --data, to run a model, or --predictions FILE with prediction and rewrite columns."
         )
-    from ..metrics.bootstrap import paired_bootstrap
-    from ..metrics.report import build_report, error_rows, group_rows
-    from ..metrics.roles import role_scores
+    from ..evaluation.bootstrap import paired_bootstrap
+    from ..evaluation.report import build_report, error_rows, group_rows
+    from ..evaluation.roles import role_scores
 
     files, labeller = options.file_options(encoding, column), find_function(roles) if roles else None
     if predictions is not None:
@@ -84,7 +84,7 @@ def evaluate(
 def _run(
     model: str, rows: list[dict[str, Any]], threshold: float | None, device: str, backend: str = "torch"
 ) -> list[str]:
-    from ..systems import run_system
+    from ..baselines.systems import run_system
 
     return run_system(model, rows, threshold=threshold, device=device, backend=backend)
 

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
+from ..core.dialogue_rast import DialogueLike
+from ..core.edits_rast import RewriteResult
 from ..data.output import json_text
-from ..dialogue_rast import DialogueLike
-from ..edits_rast import RewriteResult
 from . import options
 
 if TYPE_CHECKING:
-    from ..rewriter import Rewriter
+    from ..inference.rewriter import Rewriter
 
 logger = logging.getLogger(__name__)
 
@@ -43,7 +43,7 @@ def rewrite(
     # A fault in the file shows before the seconds that torch takes to load.
     @cache
     def rewriter() -> "Rewriter":
-        from ..rewriter import Rewriter
+        from ..inference.rewriter import Rewriter
 
         return Rewriter.from_pretrained(model, threshold=threshold, device=device, backend=backend)
 
@@ -55,7 +55,7 @@ def rewrite(
         print(json_text(result.to_dict()) if as_json else result.text)
         return
 
-    from ..predicting import rewrite_file
+    from ..data.predicting import rewrite_file
 
     files = options.file_options(encoding, column)
     if errors := rewrite_file(rewrite_batch, source, output, files, prefix=prefix, keep_errors=on_error == "keep"):

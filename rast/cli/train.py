@@ -67,7 +67,7 @@ def train(
             raise ValueError(f"--set {setting}: expected KEY=VALUE, with the value in YAML.") from None
     loaded = load_recipe(recipe, **overrides)
 
-    from ..systems import train_system
+    from ..baselines.systems import train_system
 
     # Trainer prints its log, and stdout is for results.
     with redirect_stdout(sys.stderr):

@@ -4,7 +4,7 @@ import json
 import sqlite3
 from typing import Any
 
-from ..dialogue_rast import Dialogue
+from ..core.dialogue_rast import Dialogue
 
 _ROLES = {
     **dict.fromkeys(("user", "human", "customer", "用户", "客户"), "user"),

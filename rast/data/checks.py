@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import regex
 
-from ..units_rast import iter_units
+from ..core.units_rast import iter_units
 
 # "One", "there" and 该 are left out: they are far more often a number, "there is" and "should".
 _POINTING = regex.compile(

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from ..dialogue_rast import Dialogue, parse_dialogue
+from ..core.dialogue_rast import Dialogue, parse_dialogue
 
 _SYNONYMS = {
     "conversation_id": ("conversation", "dialogue_id", "dialog_id", "session_id", "chat_id", "conv_id"),

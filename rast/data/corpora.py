@@ -7,10 +7,11 @@ from pathlib import Path
 
 import datasets
 
+from ..core.dialogue_rast import parse_dialogue
 from ..dataset_scripts import BUILDERS, DialogueBuilder
-from ..dataset_scripts.base import Row, local_folder, text_lines
-from ..dialogue_rast import parse_dialogue
+from ..dataset_scripts.base import local_folder, text_lines
 from .files import FileOptions, first_columns, read_rows
+from .rows import Row
 
 _RECENT_TURNS = 3
 _SPLIT_NAMES = {"dev": "validation", "valid": "validation"}

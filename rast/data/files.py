@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..dialogue_rast import Dialogue
+from ..core.dialogue_rast import Dialogue
 from .chat_log import ChatLog
 from .columns import Columns
 from .output import unguarded

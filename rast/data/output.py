@@ -2,15 +2,15 @@
 
 import csv
 import json
-import os
 import re
-import shutil
 import sys
 import tempfile
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
+
+from ..support.atomic import replacing
 
 _FORMULA = r"'*(?:\s*[=+\-@＝＋－＠]|[\t\r])"
 
@@ -74,19 +74,5 @@ def _cell(value: Any) -> str:
 
 @contextmanager
 def _replacing(path: Path, encoding: str) -> Iterator[TextIO]:
-    if path.exists() and not path.is_file():
-        # A pipe or a device cannot be replaced.
-        with path.open("w", encoding=encoding, newline="") as file:
-            yield file
-        return
-    path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
-    try:
-        with draft.open("w", encoding=encoding, errors="backslashreplace", newline="") as file:
-            if path.exists():
-                shutil.copymode(path, draft)
-            yield file
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    with replacing(path) as draft, draft.open("w", encoding=encoding, errors="backslashreplace", newline="") as file:
+        yield file

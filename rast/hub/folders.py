@@ -7,9 +7,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from .. import METRIC_PATH, SQL_METRIC_PATH
-from ..adapter import quiet_transformers
-from ..loading import bundled_names, find_model, load_model
-from ..rewriter import AUTO
+from ..inference.adapter import quiet_transformers
+from ..inference.loading import bundled_names, find_model, load_model
+from ..inference.rewriter import AUTO
 from .model_card import model_card
 
 _PACKAGE = Path(__file__).parents[1]
@@ -29,7 +29,7 @@ def export_model(name: str, folder: Path, repo: str | None = None, onnx: bool = 
             model.save_pretrained(draft)
         tokenizer.save_pretrained(draft)
         if onnx:
-            from ..onnx_backend.store import name_graphs
+            from ..inference.onnx_backend.store import name_graphs
 
             name_graphs(draft).write_missing(model)
         model_card(source, model.config, repo or folder.resolve().name).save(draft / "README.md")

@@ -8,9 +8,9 @@ from typing import Any
 
 from huggingface_hub import EvalResult, ModelCard, ModelCardData
 
-from ..configuration_rast import RastConfig
+from ..core.configuration_rast import RastConfig
 from ..dataset_scripts import BUILDERS
-from ..loading import bundled_names
+from ..inference.loading import bundled_names
 
 _SCORES = {"em": "EM", "bleu4": "BLEU-4", "needless_edits": "Needless edits", "missed_edits": "Missed edits"}
 _OLD_USAGE = re.compile(r"^## Use with transformers\n.*?(?=^## |\Z)", re.DOTALL | re.MULTILINE)

@@ -3,8 +3,8 @@
 import asyncio
 from typing import Any
 
-from ..extras import require
-from ..rewriter import AUTO, Rewriter
+from ..inference.rewriter import AUTO, Rewriter
+from ..support.extras import require
 
 require("llamaindex")
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from ..data.journal import Journal
-from ..user_code import find_function
+from ..support.user_code import find_function
 from .conversation import Parser, parse
 from .endpoint import EndpointParser
 from .local import DEFAULT_MODEL, LocalParser

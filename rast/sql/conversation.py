@@ -7,7 +7,7 @@ from ..baselines import concat
 from .schema import Schema
 
 if TYPE_CHECKING:
-    from ..rewriter import Rewriter
+    from ..inference.rewriter import Rewriter
 
 Parser = Callable[[str, Schema], str]
 
@@ -27,7 +27,7 @@ class FirstStage:
 
     def __init__(self, stage: "str | Rewriter") -> None:
         if isinstance(stage, str) and stage not in (NONE, CONCAT, ORACLE):
-            from ..rewriter import Rewriter
+            from ..inference.rewriter import Rewriter
 
             stage = Rewriter.from_pretrained(stage)
         self._stage = stage

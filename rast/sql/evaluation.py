@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..metrics.bootstrap import draws, interval
+from ..evaluation.bootstrap import draws, interval
 from ..metrics.sql_metric.matching import Matcher, summarise
 from .answers import Question
 from .conversation import FirstStage, Turn

@@ -19,8 +19,8 @@ class LocalParser:
     def __init__(self, model: str = DEFAULT_MODEL, *, device: str = "cpu", max_new_tokens: int = 128) -> None:
         from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer
 
-        from ..adapter import quiet_transformers
-        from ..devices import find_device
+        from ..inference.adapter import quiet_transformers
+        from ..inference.devices import find_device
 
         target = find_device(device)
         try:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import LCSseq
 
-from ..units_rast import PRONOUNS, unit_key
+from ..core.units_rast import PRONOUNS, unit_key
 from .lexicon import is_content
 
 # The longest run of matched units that may be given up, to join the gaps on its two sides.

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from ..units_rast import has_han
+from ..core.units_rast import has_han
 from .lexicon import FUNCTION_WORDS
 from .tagger import AlignedRow
 

@@ -5,10 +5,10 @@ from itertools import groupby, islice
 
 import torch
 
-from ..configuration_rast import RastConfig
-from ..heads_rast import NOTHING, Tags
-from ..processing_rast import Window
-from ..units_rast import iter_units
+from ..core.configuration_rast import RastConfig
+from ..core.heads_rast import NOTHING, Tags
+from ..core.processing_rast import Window
+from ..core.units_rast import iter_units
 from .alignment import Aligner
 
 

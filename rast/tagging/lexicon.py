@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from ..units_rast import iter_units
+from ..core.units_rast import iter_units
 
 CHINESE = """的 是 和 在 了 有 个 我 你 们 吗 呢 吧 啊 么 什 怎 样 为 与 跟 及 或 给 对 从 到 于 把 被 比 里 中 上 下
 得 地 着 过 都 也 还 就 很 要 会 能 可 以 哪 谁 些 之 用 除 外 时 候 当 做 让 叫"""

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any
 
-from ..edits_rast import Edit, Piece
-from ..units_rast import Unit, iter_units, source_lines
+from ..core.edits_rast import Edit, Piece
+from ..core.units_rast import Unit, iter_units, source_lines
 from .alignment import Aligner, Gap
 from .lexicon import is_content
 

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from transformers import Trainer, TrainerCallback, TrainerControl
 
-from ..dataset_scripts.base import Row
+from ..data.rows import Row
 
 _CHECKPOINT_SECONDS = 600
 _LOGGED = ("em", "bleu4", "needless_edits", "missed_edits", "threshold", "confidence_weight", "loss")

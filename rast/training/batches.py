@@ -7,8 +7,8 @@ from itertools import count
 from random import Random
 from typing import Any
 
-from ..dataset_scripts.base import Row
-from ..processing_rast import RastProcessor
+from ..core.processing_rast import RastProcessor
+from ..data.rows import Row
 from ..tagging import tag
 from ..tagging.labels import label
 from .mixing import Mix

@@ -10,10 +10,10 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 from transformers import ModernBertConfig, TrainingArguments
 
-from ..configuration_rast import RastConfig
-from ..dataset_scripts.base import Row
-from ..modeling_rast import RastModel, length_batches
-from ..processing_rast import RastProcessor, Window
+from ..core.configuration_rast import RastConfig
+from ..core.modeling_rast import RastModel, length_batches
+from ..core.processing_rast import RastProcessor, Window
+from ..data.rows import Row
 from ..tagging import choose_connectives
 from .batches import RastCollator
 from .recipe import HEAD_WIDTH, Recipe

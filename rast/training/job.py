@@ -13,7 +13,7 @@ from accelerate import PartialState
 from transformers import IntervalStrategy, PreTrainedModel, Trainer, TrainingArguments, set_seed
 
 from ..data.corpora import Corpora
-from ..dataset_scripts.base import Row
+from ..data.rows import Row
 from .checkpoints import record_run, resume_point
 from .mixing import Mix
 from .recipe import Recipe

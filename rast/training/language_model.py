@@ -7,8 +7,8 @@ import torch
 from transformers import AutoTokenizer, GPT2Config, GPT2LMHeadModel
 
 from ..data.corpora import Corpora
-from ..dataset_scripts.base import Row
-from ..loading import download_error
+from ..data.rows import Row
+from ..inference.loading import download_error
 from .base_trainer import RowTrainer
 from .job import Job
 from .recipe import Recipe

@@ -8,7 +8,7 @@ import torch
 from peft import LoraConfig, PeftConfig, PeftModel, get_peft_model, get_peft_model_state_dict, set_peft_model_state_dict
 from peft.tuners.lora import Linear
 
-from ..modeling_rast import RastModel
+from ..core.modeling_rast import RastModel
 from .recipe import Lora
 
 _PREFIX = "base_model.model."

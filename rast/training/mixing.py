@@ -10,7 +10,7 @@ from ..augment.makers import MAKERS
 from ..augment.noise import NOISES
 from ..augment.scenes import scene_rows
 from ..data.corpora import Corpora
-from ..dataset_scripts.base import Row
+from ..data.rows import Row
 from .recipe import Recipe, Source
 
 _SCENES = "scenes:"

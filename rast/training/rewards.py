@@ -10,7 +10,7 @@ from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from ..metrics.rewrite_metric.scoring import tokenize
-from ..user_code import find_function
+from ..support.user_code import find_function
 from .recipe import Reinforcement
 
 RewardFunc = Callable[..., Sequence[float | None]]

@@ -15,11 +15,11 @@ from peft import PeftConfig, PeftModel
 from torch import Tensor
 from transformers import AutoTokenizer, TrainingArguments
 
-from ..dataset_scripts.base import Row
-from ..edits_rast import apply_edits
-from ..heads_rast import Tagged
-from ..loading import load_model
-from ..processing_rast import RastProcessor, Window
+from ..core.edits_rast import apply_edits
+from ..core.heads_rast import Tagged
+from ..core.processing_rast import RastProcessor, Window
+from ..data.rows import Row
+from ..inference.loading import load_model
 from .batches import RastCollator
 from .lora import with_peft
 from .policy_gradient import policy_loss

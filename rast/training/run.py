@@ -6,10 +6,10 @@ from typing import Any
 
 import torch
 
-from ..adapter import Adapter
+from ..core.modeling_rast import RastModel
+from ..core.processing_rast import RastProcessor
 from ..data.corpora import Corpora
-from ..modeling_rast import RastModel
-from ..processing_rast import RastProcessor
+from ..inference.adapter import Adapter
 from .batches import schedule
 from .distillation import DistillationTrainer, Teacher, new_student
 from .job import Job

@@ -9,14 +9,14 @@ import torch
 from huggingface_hub import hf_hub_download
 from transformers import AutoConfig, AutoTokenizer
 
-from ..adapter import ADAPTER_FILE, Adapter, with_pretrained_encoder
-from ..configuration_rast import RastConfig
-from ..dataset_scripts.base import Row
-from ..dialogue_rast import parse_dialogue
-from ..loading import download_error, find_model, load_model
-from ..modeling_rast import RastModel
-from ..rewriter import AUTO
-from ..routing import choose_language
+from ..core.configuration_rast import RastConfig
+from ..core.dialogue_rast import parse_dialogue
+from ..core.modeling_rast import RastModel
+from ..data.rows import Row
+from ..inference.adapter import ADAPTER_FILE, Adapter, with_pretrained_encoder
+from ..inference.loading import download_error, find_model, load_model
+from ..inference.rewriter import AUTO
+from ..inference.routing import choose_language
 from ..tagging import choose_connectives
 from .recipe import Recipe
 

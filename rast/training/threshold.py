@@ -7,10 +7,10 @@ import numpy as np
 from accelerate import PartialState
 from accelerate.utils import gather_object
 
-from ..dataset_scripts.base import Row
+from ..core.modeling_rast import Proposal, RastModel
+from ..core.processing_rast import RastProcessor
+from ..data.rows import Row
 from ..metrics.rewrite_metric.scoring import Scores, row_counts, summarise
-from ..modeling_rast import Proposal, RastModel
-from ..processing_rast import RastProcessor
 
 _THRESHOLDS = np.arange(1, 50) / 50
 _CONFIDENCE_WEIGHTS = (0.0, 0.5, 1.0)

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ..dataset_scripts.base import Row
+from ..core.processing_rast import RastProcessor
+from ..data.rows import Row
 from ..metrics.rewrite_metric.scoring import Scores
-from ..processing_rast import RastProcessor
 from .base_trainer import RowTrainer
 from .batches import RastCollator
 from .threshold import fit_model

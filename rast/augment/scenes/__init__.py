@@ -6,7 +6,7 @@ from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
-from ...dataset_scripts.base import Row
+from ...data.rows import Row
 from ...tagging.lexicon import content_words
 
 _FOLDER = Path(__file__).parent

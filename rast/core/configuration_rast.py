@@ -1,0 +1,1 @@
+../../configuration_rast.py

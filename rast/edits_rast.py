@@ -1,1 +1,0 @@
-../edits_rast.py

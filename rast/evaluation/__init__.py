@@ -1,0 +1,1 @@
+"""Reports on a system's rewrites, with intervals."""

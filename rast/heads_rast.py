@@ -1,1 +1,0 @@
-../heads_rast.py

@@ -1,0 +1,1 @@
+"""Load a model and run it: `Rewriter`, routing and the back ends."""

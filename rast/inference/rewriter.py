@@ -1,0 +1,113 @@
+"""The front door: load a model and rewrite dialogues."""
+
+import threading
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from ..core.configuration_rast import check_threshold
+from ..core.dialogue_rast import DialogueLike, parse_dialogue
+from ..core.edits_rast import RewriteResult
+from ..core.modeling_rast import RastModel
+from ..core.processing_rast import RastProcessor
+from .devices import find_device
+from .loading import load_model
+from .routing import choose_language
+
+AUTO = "auto"
+_BACKENDS = ("torch", "onnx")
+
+Loaded = tuple[RastModel, RastProcessor]
+
+
+class Rewriter:
+    """Makes the last utterance of a dialogue stand alone. Stateless, and safe to share between threads."""
+
+    def __init__(self, name: str | Path, load: Callable[[str | Path], Loaded], threshold: float | None) -> None:
+        """Use `from_pretrained`."""
+        self._name, self._load, self._threshold = name, load, threshold
+        self._models: dict[str | Path, Loaded] = {}
+        self._lock = threading.Lock()
+        if name != AUTO:
+            self._loaded(name)
+
+    @classmethod
+    def from_pretrained(
+        cls,
+        model: str | Path = AUTO,
+        *,
+        device: str | int | torch.device = "cpu",
+        backend: str = "torch",
+        threads: int | None = None,
+        threshold: float | None = None,
+        revision: str | None = None,
+        token: str | bool | None = None,
+        cache_dir: str | Path | None = None,
+        local_files_only: bool = False,
+    ) -> "Rewriter":
+        """Load a bundled name, a folder or a Hub id. `"auto"` loads each bundled model when its language comes up."""
+        if backend not in _BACKENDS:
+            raise ValueError(f"Unknown backend '{backend}': choose from {', '.join(_BACKENDS)}.")
+        if threshold is not None:
+            check_threshold(threshold)
+        target = find_device(device)
+        if threads is not None and (backend != "onnx" or not isinstance(threads, int) or threads < 1):
+            raise ValueError("threads is a count from 1, for the onnx backend. For torch, set OMP_NUM_THREADS.")
+        read: Callable[..., tuple[RastModel, Any]] = load_model
+        if backend == "onnx":
+            if target.type != "cpu":
+                raise ValueError(f"The onnx backend runs on the CPU: use the torch backend on {device}.")
+            from .onnx_backend.model import load_onnx_model
+
+            read = partial(load_onnx_model, threads=threads)
+
+        def load(name: str | Path) -> Loaded:
+            loaded, tokenizer = read(
+                name, revision, token=token, cache_dir=cache_dir, local_files_only=local_files_only
+            )
+            if target.type == "cuda":
+                loaded.narrow_encoder(torch.float16)
+            return loaded.to(target), RastProcessor(loaded.config, tokenizer)
+
+        return cls(model, load, threshold)
+
+    @property
+    def threshold(self) -> float | None:
+        """The default threshold. None for `"auto"` unless one was given, as each of its models has its own."""
+        if self._threshold is None and self._name != AUTO:
+            return self._loaded(self._name)[0].config.threshold
+        return self._threshold
+
+    def rewrite(self, dialogue: DialogueLike, *, threshold: float | None = None) -> RewriteResult:
+        """Rewrite a list of strings, a row with `context` and `utterance`, or OpenAI-style messages."""
+        return self.rewrite_batch([dialogue], threshold=threshold)[0]
+
+    def rewrite_batch(
+        self, dialogues: Iterable[DialogueLike], *, threshold: float | None = None
+    ) -> list[RewriteResult]:
+        """Rewrite several dialogues, and return their results in order."""
+        if isinstance(dialogues, str | Mapping):
+            raise ValueError("rewrite_batch takes a list of dialogues; use rewrite for a single one.")
+        threshold = self._threshold if threshold is None else check_threshold(threshold)
+        parsed = [parse_dialogue(dialogue) for dialogue in dialogues]
+        results = [RewriteResult(dialogue.utterance, False, 0.0, False) for dialogue in parsed]
+        groups: dict[str | Path, list[int]] = {}
+        for index, dialogue in enumerate(parsed):
+            if name := choose_language(dialogue) if self._name == AUTO else self._name:
+                groups.setdefault(name, []).append(index)
+        for name, indices in groups.items():
+            model, processor = self._loaded(name)
+            rewritten = model.rewrite([parsed[index] for index in indices], processor, threshold=threshold)
+            for index, result in zip(indices, rewritten, strict=True):
+                results[index] = result
+        return results
+
+    def _loaded(self, name: str | Path) -> Loaded:
+        if name not in self._models:
+            with self._lock:
+                if name not in self._models:
+                    self._models[name] = self._load(name)
+        return self._models[name]

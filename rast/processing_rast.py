@@ -1,1 +1,0 @@
-../processing_rast.py

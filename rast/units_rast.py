@@ -1,1 +1,0 @@
-../units_rast.py
