@@ -1,25 +1,25 @@
 """RaST: a BERT-like encoder under tagging heads."""
 
-import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 from transformers import AutoModel, PreTrainedModel
 from transformers.utils import ModelOutput
 
-from .configuration_rast import RastConfig, check_threshold
-from .dialogue_rast import DialogueLike
-from .edits_rast import Edit, RewriteResult, apply_edits
-from .heads_rast import Layout, Mode, RastHeads, Tagged, Tags
+from .choosing_rast import Mode
+from .configuration_rast import RastConfig
+from .heads_rast import RastHeads
+from .hints_rast import hint_shape
 
 # Saving a model copies the files that this one imports, and the pipeline has to be among them.
 from .pipeline_rast import RastPipeline  # noqa: F401
-from .processing_rast import HINT_COUNT, RastProcessor, Window
-
-_BATCH_TOKENS = 2048
+from .processing_rast import RastProcessor
+from .proposals_rast import Proposal, Proposer, length_batches  # noqa: F401
+from .tags_rast import Layout, Tagged, Tags
+from .window_rast import Window
 
 
 @dataclass
@@ -36,28 +36,7 @@ class RastOutput(ModelOutput):
     last_hidden_state: Tensor | None = None  # [batch, tokens, hidden]
 
 
-class Proposal(NamedTuple):
-    """The best rewrite that differs from the utterance, before any threshold. No edits if the model did not run."""
-
-    utterance: str
-    truncated: bool
-    edits: tuple[Edit, ...] = ()
-    change_logit: float = 0.0
-    tag_log_prob: float = 0.0
-
-    def score(self, confidence_weight: float) -> float:
-        if not self.edits:
-            return 0.0
-        logit = self.change_logit + confidence_weight * self.tag_log_prob
-        return math.exp(min(logit, 0)) / (1 + math.exp(-abs(logit)))
-
-    def result(self, threshold: float, confidence_weight: float) -> RewriteResult:
-        score = self.score(confidence_weight)
-        edits = self.edits if score >= threshold else ()
-        return RewriteResult(apply_edits(self.utterance, edits), bool(edits), score, self.truncated, edits)
-
-
-class RastModel(PreTrainedModel):
+class RastModel(PreTrainedModel, Proposer):
     config_class = RastConfig
     config: RastConfig
     _supports_sdpa = True
@@ -74,7 +53,7 @@ class RastModel(PreTrainedModel):
         if positions and config.window > positions - reserved:
             raise ValueError(f"window is {config.window}, but the encoder takes {positions - reserved} tokens.")
         width = self.encoder.get_input_embeddings().embedding_dim
-        self.hints = nn.Embedding(HINT_COUNT, width) if config.hints else None
+        self.hints = nn.Embedding(hint_shape(config)[1], width) if config.hints else None
         self.heads = RastHeads(config)
         self.post_init()
 
@@ -136,48 +115,14 @@ class RastModel(PreTrainedModel):
         scores = tagged.change_logit, tagged.log_prob, tagged.tag_log_prob
         return RastOutput(loss, *scores, tagged.tags, samples, best, states)
 
-    def rewrite(
-        self, dialogues: Iterable[DialogueLike], tokenizer: Any, *, threshold: float | None = None
-    ) -> list[RewriteResult]:
-        """Rewrite the last utterance of each dialogue. A `RastProcessor` as `tokenizer` keeps its cache warm."""
-        threshold = check_threshold(self.config.threshold if threshold is None else threshold)
-        processor = tokenizer if isinstance(tokenizer, RastProcessor) else RastProcessor(self.config, tokenizer)
-        proposals = self.propose([processor.window(dialogue) for dialogue in dialogues], processor)
-        return [proposal.result(threshold, self.config.confidence_weight) for proposal in proposals]
-
     @torch.inference_mode()
-    def propose(self, windows: Sequence[Window], processor: RastProcessor) -> list[Proposal]:
-        proposals = [Proposal(window.dialogue.utterance, window.truncated) for window in windows]
+    def best_tags(self, windows: Sequence[Window], processor: RastProcessor) -> Iterable[Sequence[Any]]:
         if self.training:
             self.eval()
-        for batch in length_batches(windows):
-            best = self.best_tags([windows[index] for index in batch], processor)
-            for index, (deletions, starts, ends, change_logit, tag_log_prob) in zip(batch, best, strict=True):
-                proposals[index] = proposals[index]._replace(
-                    edits=processor.edits(windows[index], deletions, starts, ends),
-                    change_logit=float(change_logit),
-                    tag_log_prob=float(tag_log_prob),
-                )
-        return proposals
-
-    def best_tags(self, windows: Sequence[Window], processor: RastProcessor) -> Iterable[Sequence[Any]]:
-        """For each window, as arrays: its deletions, starts, ends, change logit and the tags' log-probability."""
         device = self.device
         output = self(**{name: tensor.to(device) for name, tensor in processor.collate(windows).items()})
         tensors = *output.tags[1:], output.change_logit.float(), output.tag_log_prob.float()
         return zip(*(tensor.cpu().numpy() for tensor in tensors), strict=True)
-
-
-def length_batches(windows: Sequence[Window]) -> Iterator[list[int]]:
-    """The windows that need the model, in groups of like length."""
-    batch: list[int] = []
-    for length, index in sorted((len(window.input_ids), i) for i, window in enumerate(windows) if window.sources):
-        if batch and (len(batch) + 1) * length > _BATCH_TOKENS:
-            yield batch
-            batch = []
-        batch.append(index)
-    if batch:
-        yield batch
 
 
 def _token_layout(input_ids: Tensor, real: Tensor, second: Tensor) -> Layout:

@@ -3,6 +3,7 @@
 from .base import DialogueBuilder
 from .canard import Canard
 from .cast import Cast
+from .chat import Chat
 from .dir import Dir
 from .followup import FollowUp
 from .qrecc import Qrecc
@@ -11,5 +12,5 @@ from .rewrite import Rewrite
 from .task import Task
 
 BUILDERS: dict[str, type[DialogueBuilder]] = {
-    builder.corpus: builder for builder in (Rewrite, Restoration, Dir, Canard, Task, FollowUp, Qrecc, Cast)
+    builder.corpus: builder for builder in (Rewrite, Restoration, Dir, Canard, Task, FollowUp, Qrecc, Cast, Chat)
 }

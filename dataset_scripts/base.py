@@ -70,7 +70,11 @@ class DialogueBuilder(datasets.GeneratorBasedBuilder):
             # The cache is keyed by the config, so an edited file has to change the config.
             layouts = self.parts.values() or [self.files]
             paths = {path for files in layouts for path in _find(Path(data_dir), files).values()}
-            siblings = {sibling for path in paths for sibling in path.parent.glob(f"{path.stem}.*")}
+            siblings = {
+                sibling
+                for path in paths
+                for sibling in (path.iterdir() if path.is_dir() else path.parent.glob(f"{path.stem}.*"))
+            }
             kwargs["source_hash"] = " ".join(map(_sha256, sorted(siblings)))
         super().__init__(*args, data_dir=data_dir, **kwargs)
 

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, Literal
+
+Reason = Literal["no_context", "language", "too_long"]
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,9 @@ class RewriteResult:
     score: float
     truncated: bool
     edits: tuple[Edit, ...] = ()
+    confidence: float = 0.0
+    source: Literal["model", "fallback"] = "model"
+    reason: Reason | None = None
 
     def to_dict(self) -> dict[str, Any]:
         return {**vars(self), "edits": [edit.to_dict() for edit in self.edits]}

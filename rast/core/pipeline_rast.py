@@ -5,9 +5,9 @@ from typing import Any
 
 from transformers import Pipeline
 
-from .configuration_rast import check_threshold
 from .dialogue_rast import DialogueLike
 from .processing_rast import RastProcessor, Window
+from .settings_rast import check_threshold
 
 
 class RastPipeline(Pipeline):
@@ -43,8 +43,7 @@ class RastPipeline(Pipeline):
         return self.model.propose(windows, self.rast_processor)
 
     def postprocess(self, proposal: Any, threshold: float | None = None) -> dict[str, Any]:
-        config = self.model.config
-        return proposal.result(config.threshold if threshold is None else threshold, config.confidence_weight).to_dict()
+        return proposal.under(self.model.config, threshold).to_dict()
 
 
 def _is_one_dialogue(inputs: Any) -> bool:

@@ -2,62 +2,32 @@
 
 import threading
 import zlib
-from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
 from functools import lru_cache, partial
-from itertools import pairwise
-from typing import Any, NamedTuple
+from itertools import islice
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
-import torch
 
-from .configuration_rast import RastConfig
-from .dialogue_rast import Dialogue, DialogueLike, parse_dialogue
+from .dialogue_rast import DialogueLike, parse_dialogue
 from .edits_rast import Edit, Piece, apply_edits
+from .excerpts_rast import choose_excerpts
+from .hints_rast import Hinter
 from .rendering_rast import render
-from .units_rast import Unit, iter_units, source_lines, unit_key
+from .settings_rast import Settings
+from .units_rast import Unit, has_text, iter_units, source_lines, unit_key
+from .window_rast import Source, Turn, Window, Word
 
-# The three hints index one embedding table: 8 turn distances, 4 kinds of repetition, 4 shapes.
-_FARTHEST_TURN, _REPETITION, _SHAPE, HINT_COUNT = 7, 8, 12, 16
+if TYPE_CHECKING:
+    import torch
+
 # A hash or a URL is one unit, and its first tokens say enough about it.
 _UNIT_CHARACTERS, _UNIT_TOKENS = 48, 8
 # Fast tokenizers change their own settings on each call.
 _TOKENIZER_LOCK = threading.Lock()
 _MASKS = ("slot_mask", "end_mask")
 
-Array = torch.Tensor | np.ndarray
-
-
-class Word(NamedTuple):
-    """A unit with its token ids."""
-
-    unit: Unit
-    ids: tuple[int, ...]
-    spaced: bool
-
-
-class Source(NamedTuple):
-    """A context unit in the window, with its first and last token. A span stays within one `line`."""
-
-    unit: Unit
-    turn: int
-    line: int
-    first: int
-    last: int
-
-
-@dataclass
-class Window:
-    """The part of a dialogue that the model sees. It has no sources if there is nothing to run."""
-
-    dialogue: Dialogue
-    truncated: bool = False
-    units: list[Unit] = field(default_factory=list)
-    sources: list[Source] = field(default_factory=list)
-    slots: list[int] = field(default_factory=list)  # the first token of each unit, then the closing token
-    input_ids: list[int] = field(default_factory=list)
-    hint_ids: list[tuple[int, int, int]] = field(default_factory=list)
+Array: TypeAlias = "torch.Tensor | np.ndarray"
 
 
 def text_id(text: str) -> int:
@@ -68,7 +38,7 @@ def text_id(text: str) -> int:
 class RastProcessor:
     """Each unit is tokenised alone, so it owns whole tokens under any tokenizer and never becomes a special one."""
 
-    def __init__(self, config: RastConfig, tokenizer: Any) -> None:
+    def __init__(self, config: Settings, tokenizer: Any) -> None:
         self.config, self.tokenizer = config, tokenizer
         self._open = tokenizer.bos_token_id if tokenizer.cls_token_id is None else tokenizer.cls_token_id
         self._close = tokenizer.eos_token_id if tokenizer.sep_token_id is None else tokenizer.sep_token_id
@@ -77,22 +47,29 @@ class RastProcessor:
         self._pad = tokenizer.pad_token_id or 0
         self._token_ids = lru_cache(maxsize=1 << 16)(self._tokenise)
 
-    def window(self, dialogue: DialogueLike) -> Window:
-        dialogue = parse_dialogue(dialogue)
-        if not any(map(_has_text, dialogue.context)) or not _has_text(dialogue.utterance):
+    def window(self, dialogue: DialogueLike, size: int | None = None) -> Window:
+        """`size` is a smaller window than the model's, in tokens."""
+        dialogue, size = parse_dialogue(dialogue), min(size or self.config.window, self.config.window)
+        if not any(map(has_text, dialogue.context)) or not has_text(dialogue.utterance):
             return Window(dialogue)
         # An opening token, a closing one, and at least one token of context with its separator.
-        utterance, too_long = self._words(dialogue.utterance, self.config.window - 4)
+        utterance, too_long = self._words(dialogue.utterance, size - 4)
         if too_long:
             return Window(dialogue, truncated=True)
-        turns, truncated = self._choose_turns(dialogue.context, self.config.window - 2 - _token_count(utterance))
+        room = size - 2 - _token_count(utterance)
+        if self.config.window_style == "chat":
+            turns, truncated = choose_excerpts(dialogue.context, dialogue.utterance, room, self._word)
+        else:
+            turns, truncated = self._choose_turns(dialogue.context, room)
         window = Window(dialogue, truncated, [word.unit for word in utterance])
         if turns:
             self._lay_out(window, turns, utterance)
         return window
 
-    def collate(self, windows: Sequence[Window]) -> dict[str, torch.Tensor]:
-        """The model's inputs. All are [batch, tokens], but `hint_ids`, which is [batch, tokens, 3]."""
+    def collate(self, windows: Sequence[Window]) -> dict[str, "torch.Tensor"]:
+        """The model's inputs. All are [batch, tokens], but `hint_ids`, which is [batch, tokens, hints]."""
+        import torch
+
         return {name: torch.from_numpy(array) for name, array in self.arrays(windows).items()}
 
     def arrays(self, windows: Sequence[Window]) -> dict[str, np.ndarray]:
@@ -134,6 +111,10 @@ class RastProcessor:
             ids = _encode(self.tokenizer, " " * spaced + text)
         return tuple(ids[:_UNIT_TOKENS]) or (self.tokenizer.unk_token_id or self._pad,)
 
+    def _word(self, text: str, unit: Unit) -> Word:
+        spaced = unit.start == 0 or text[unit.start - 1].isspace()
+        return Word(unit, self._token_ids(unit.text[:_UNIT_CHARACTERS], spaced), spaced)
+
     def _words(self, text: str, room: int) -> tuple[list[Word], bool]:
         """The leading units that fit in `room` tokens, and whether any were left out."""
         head = text[: (room + 1) * _UNIT_CHARACTERS]
@@ -141,20 +122,19 @@ class RastProcessor:
         trusted = len(head) if len(head) == len(text) else len(head) - 3
         words: list[Word] = []
         for unit in iter_units(head):
-            spaced = unit.start == 0 or head[unit.start - 1].isspace()
-            ids = self._token_ids(unit.text[:_UNIT_CHARACTERS], spaced)
-            room -= len(ids)
+            word = self._word(head, unit)
+            room -= len(word.ids)
             if room < 0 or unit.end > trusted:
                 return words, True
-            words.append(Word(unit, ids, spaced))
+            words.append(word)
         return words, len(head) < len(text)
 
-    def _choose_turns(self, context: Sequence[str], room: int) -> tuple[dict[int, list[Word]], bool]:
-        """Fill `room` tokens with the two newest turns, the opening turn, then the rest from the newest."""
-        opening = next(index for index, turn in enumerate(context) if _has_text(turn))
+    def _choose_turns(self, context: Sequence[str], room: int) -> tuple[list[Turn], bool]:
+        """The `leading` window: the two newest turns, the opening turn, then the rest from the newest."""
+        opening = next(index for index, turn in enumerate(context) if has_text(turn))
         order = []
         for index in range(len(context) - 1, opening, -1):
-            if _has_text(context[index]):
+            if has_text(context[index]):
                 order.append(index)
                 if len(order) > room:
                     break
@@ -171,39 +151,32 @@ class RastProcessor:
             if words:
                 turns[index] = words
             room -= _token_count(words) + 1
-        return dict(sorted(turns.items())), truncated
+        return [Turn(index, len(turns) - place, turns[index]) for place, index in enumerate(sorted(turns))], truncated
 
-    def _lay_out(self, window: Window, turns: dict[int, list[Word]], utterance: list[Word]) -> None:
+    def _lay_out(self, window: Window, turns: list[Turn], utterance: list[Word]) -> None:
         """Write `[CLS] turn [SEP] ... utterance [SEP]` into the window."""
-        in_turns = Counter(key for words in turns.values() for key in {word.unit.key for word in words})
-        in_utterance = {word.unit.key for word in utterance}
-        ids, hints = window.input_ids, window.hint_ids
+        ids, hints, hinter = window.input_ids, window.hint_ids, Hinter(self.config, turns, utterance)
 
-        def add(words: list[Word], distance: int) -> list[int]:
-            firsts = []
-            for unit, tokens, spaced in words:
-                key = unit.key
-                repeats = 2 * (key in in_utterance) + (in_turns[key] > 1) if distance else 2 * (key in in_turns)
-                shape = 2 * unit.text[0].isupper() + spaced
-                firsts.append(len(ids))
-                ids.extend(tokens)
-                hints.extend([(distance, _REPETITION + repeats, _SHAPE + shape)] * len(tokens))
-            firsts.append(len(ids))
-            ids.append(self._close)
-            hints.append((distance, _REPETITION, _SHAPE))
-            return firsts
+        def add(word: Word, distance: int, opens_line: bool) -> int:
+            ids.extend(word.ids)
+            hints.extend([hinter.of_word(word, distance, opens_line)] * len(word.ids))
+            return len(ids) - len(word.ids)
 
-        ids.append(self._open)
-        hints.append((0, _REPETITION, _SHAPE))
+        def add_special(token: int, distance: int) -> int:
+            ids.append(token)
+            hints.append(hinter.of_separator(distance))
+            return len(ids) - 1
+
+        add_special(self._open, 0)
         line = 0
-        for place, (turn, words) in enumerate(turns.items()):
-            firsts = add(words, min(len(turns) - place, _FARTHEST_TURN))
-            bounds = pairwise(firsts)
-            for units in source_lines(window.dialogue.context[turn], (word.unit for word in words)):
+        for number, distance, words in turns:
+            remaining = iter(words)
+            for units in source_lines(window.dialogue.context[number], (word.unit for word in words)):
                 line += 1
-                for unit, (first, stop) in zip(units, bounds, strict=False):
-                    window.sources.append(Source(unit, turn, line, first, stop - 1))
-        window.slots = add(utterance, 0)
+                for place, word in enumerate(islice(remaining, len(units))):
+                    window.sources.append(Source(word.unit, number, line, add(word, distance, not place), len(ids) - 1))
+            add_special(self._close, distance)
+        window.slots = [*(add(word, 0, False) for word in utterance), add_special(self._close, 0)]
 
     def _columns(self, window: Window, width: int) -> dict[str, list[Any]]:
         length, padding = len(window.input_ids), width - len(window.input_ids)
@@ -220,7 +193,7 @@ class RastProcessor:
             "input_ids": window.input_ids + [self._pad] * padding,
             "attention_mask": [1] * length + [0] * padding,
             "token_type_ids": [0] * window.slots[0] + [1] * (length - window.slots[0]) + [0] * padding,
-            "hint_ids": window.hint_ids + [(0, 0, 0)] * padding,
+            "hint_ids": window.hint_ids + [(0,) * len(window.hint_ids[0])] * padding,
             "slot_mask": slot_mask,
             "end_mask": end_mask,
             "reach": reach,
@@ -237,10 +210,6 @@ def _encode(tokenizer: Any, text: str) -> list[int]:
     backend.no_truncation()
     backend.encode_special_tokens = True
     return backend.encode(text, add_special_tokens=False).ids
-
-
-def _has_text(turn: str) -> bool:
-    return bool(turn) and not turn.isspace()
 
 
 def _token_count(words: Iterable[Word]) -> int:

@@ -1,6 +1,7 @@
 """From per-unit tags to character edits that read right."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import regex
@@ -9,7 +10,9 @@ from .edits_rast import Edit, Piece
 from .units_rast import PRONOUNS, WORD_CHARACTER, Unit, is_negation, iter_units, unit_key
 
 _ENDS_WORD = regex.compile(rf"""(?:[{WORD_CHARACTER}\p{{M}},.;:!?%)\]}}”’&+#]|[^\s(\[]["'*`])$""", flags=regex.V1)
-_STARTS_WORD = regex.compile(rf"""[{WORD_CHARACTER}(\[{{“‘$€£&#@]|["'*`]+{WORD_CHARACTER}""", flags=regex.V1)
+_STARTS_WORD = regex.compile(
+    rf"""[{WORD_CHARACTER}(\[{{“‘$€£&#@]|["'*`]+{WORD_CHARACTER}|--?\p{{Latin}}""", flags=regex.V1
+)
 _CLINGS_LEFT = regex.compile(r"['’][sS]\b|[,;:!?)\]]|\.(?!\w)")
 _SENTENCE_END = regex.compile(r"(?:^|(?<!\b\p{Lu}\p{Ll}{0,2})[.!?]\s)\s*$")
 _PLAIN_WORD = regex.compile(r"\p{Ll}+(?:['’-]\p{Ll}+)*(?![-/.@_]?[\p{Latin}\d])")
@@ -18,6 +21,12 @@ _OPENERS = frozenset(
     """a an the my our your his her their its this that these those what which who whom whose when where why how
     is are was were do does did can could would should has have had any some all and but or in on at of for from
     with about after before besides other aside show list find give tell please there it he she they we you""".split()
+)
+# Code between backticks, an unclosed fence, and URLs without the punctuation that follows them.
+_VERBATIM = regex.compile(
+    r"""(?<!`)(`++).+?(?<!`)\1(?!`)|```.*
+    |(?:(?<![a-z])[a-z]{2,10}://|(?<![a-z])www\.)[^\s<>`，。？！；、]*[^\s<>`，。？！；、.,;:!?'")\]]""",
+    regex.DOTALL | regex.IGNORECASE | regex.VERBOSE,
 )
 _CONJUNCTIONS = ("And", "Or", "But")
 _NAME_FOLLOWS = regex.compile(r"\S+\s+\p{Lu}")
@@ -40,8 +49,22 @@ def render(
     allow_repeats: bool = True,
 ) -> tuple[Edit, ...]:
     """`deleted` and `inserted` have an item for each unit and one for the end; `turn` is the utterance's index."""
+    verbatim = [found.span() for found in _VERBATIM.finditer(utterance)]
     changes = (c._replace(stop=c.first) if _loses_meaning(units, c) else c for c in _changes(deleted, inserted))
-    return render_changes(utterance, turn, units, changes if allow_repeats else _said_once(changes))
+    edits = render_changes(utterance, turn, units, changes if allow_repeats else _said_once(changes))
+    return tuple(filter(None, (_clear_of(verbatim, edit, utterance) for edit in edits)))
+
+
+def _clear_of(verbatim: Sequence[tuple[int, int]], edit: Edit, utterance: str) -> Edit | None:
+    """None if the edit reaches into code or a URL. One that touches them is set off by a space."""
+    if any(edit.start < end and start < edit.end for start, end in verbatim):
+        return None
+    text = edit.text
+    if any(end == edit.start for _, end in verbatim) and (text + utterance[edit.end :])[:1].strip():
+        text = " " + text
+    if any(start == edit.end for start, _ in verbatim) and (utterance[: edit.start] + text)[-1:].strip():
+        text += " "
+    return None if text == utterance[edit.start : edit.end] else replace(edit, text=text)
 
 
 def render_changes(utterance: str, turn: int, units: Sequence[Unit], changes: Iterable[Change]) -> tuple[Edit, ...]:

@@ -12,6 +12,8 @@ _JOINER = rf"(?:[-_./@&]|(?<=\d)[,:](?=\d)|(?!{_POSSESSIVE})['’])"
 _UNIT = regex.compile(
     rf"{_RUN}(?:{_JOINER}{_RUN})*(?:\+\+(?!\X(?<!\W)))?|(?<=\S)(?={_POSSESSIVE}).\X|\X", flags=regex.V1
 )
+LINE_BREAKS = r"\n\r\x0b\x0c\x85\u2028\u2029"
+_ENDS_LINE = regex.compile(rf"\S|[{LINE_BREAKS}]")
 _HAN = regex.compile(r"\p{Han}")
 
 PRONOUNS = frozenset(
@@ -44,18 +46,22 @@ def is_negation(key: str) -> bool:
     return key in NEGATIONS or key.endswith("n't")
 
 
-def iter_units(text: str) -> Iterator[Unit]:
+def has_text(turn: str) -> bool:
+    return bool(turn) and not turn.isspace()
+
+
+def iter_units(text: str, start: int = 0, end: int | None = None) -> Iterator[Unit]:
     """Yield each Han character, word (`3.5`, `O'Neil`, `XR-200/b`), `'s` and other grapheme but spaces."""
-    for match in _UNIT.finditer(text):
+    for match in _UNIT.finditer(text, start, end):
         if not match[0].isspace():
             yield Unit(match[0], *match.span())
 
 
 def source_lines(turn: str, units: Iterable[Unit]) -> list[list[Unit]]:
-    """Group a turn's units at line breaks, which no span crosses."""
+    """Group a turn's units at line breaks and at text that is not among them. No span crosses either."""
     lines: list[list[Unit]] = []
     for unit in units:
-        if not lines or "\n" in turn[lines[-1][-1].end : unit.start]:
+        if not lines or _ENDS_LINE.search(turn, lines[-1][-1].end, unit.start):
             lines.append([])
         lines[-1].append(unit)
     return lines

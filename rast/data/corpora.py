@@ -45,7 +45,9 @@ class Corpora:
         return list(datasets.load_dataset(name) if _is_export(name) else self.builder(name).split_files())
 
     def rows(self, name: str, split: str) -> list[Row]:
-        """A split of a corpus or of an exported folder, or all of a file."""
+        """A split of a corpus or of an exported folder, or all of a file, which may lie under `data_dir`."""
+        if self.data_dir and not is_corpus(name) and not _is_file(name) and (Path(self.data_dir) / name).is_file():
+            name = str(Path(self.data_dir) / name)
         if _is_file(name):
             return list(read_rows(name, self.files, required=("rewrite",)))
         split = _SPLIT_NAMES.get(split, split)

@@ -18,6 +18,8 @@ Result = TypeVar("Result")
 RewriteBatch = Callable[[Sequence[Dialogue]], list[RewriteResult]]
 
 _ADDED = ("prediction", "changed", "score", "truncated", "edits")
+# A file may have columns of these names, and then keeps its own.
+_OPTIONAL = ("confidence", "source", "reason")
 # Enough rows to batch by length, but a bounded amount of text.
 _CHUNK_ROWS, _CHUNK_CHARACTERS = 256, 5_000_000
 
@@ -50,12 +52,19 @@ def rewrite_file(
                 errors += 1
                 yield {**record.fields, prefix + "error": record.error}
             else:
-                yield {**record.fields, **dict(zip(added, result.to_dict().values(), strict=True))}
+                values = result.to_dict() | {"prediction": result.text}
+                names = (*_ADDED, *_free(_OPTIONAL, prefix, record.fields))
+                yield {**record.fields, **{prefix + name: values[name] for name in names}}
 
     with open_table(source, options.encoding) as table:
         header = table.header or []
         write_rows(rows(table), output, header=header and [*header, *added], verbatim=header)
     return errors
+
+
+def _free(names: Iterable[str], prefix: str, columns: Iterable[str]) -> list[str]:
+    taken = set(map(plain_name, columns))
+    return [name for name in names if plain_name(prefix + name) not in taken]
 
 
 def _with_results(

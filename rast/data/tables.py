@@ -2,6 +2,7 @@
 
 import codecs
 import csv
+import gzip
 import io
 import json
 import re
@@ -161,9 +162,10 @@ def open_table(path: str | Path, encoding: str = "utf-8") -> Iterator[Table]:
     except LookupError:
         raise ValueError(f"Unknown --encoding '{encoding}': try utf-8, gbk or utf-16.") from None
     name, suffix = "stdin" if path == "-" else str(path), Path(path).suffix.lower()
-    if suffix in (".xlsx", ".xls", ".parquet", ".gz", ".zip"):
+    opener, suffix = (gzip.open, Path(Path(path).stem).suffix.lower()) if suffix == ".gz" else (open, suffix)
+    if suffix in (".xlsx", ".xls", ".parquet", ".zip"):
         raise ValueError(f"{name}: {suffix} files cannot be read; save the rows as CSV or JSON Lines.")
-    source = sys.stdin.buffer if path == "-" else Path(path).open("rb")  # noqa: SIM115
+    source = sys.stdin.buffer if path == "-" else opener(path, "rb")
     # Undecodable bytes are let through and caught line by line, so that the error can name the line.
     with io.TextIOWrapper(source, encoding=encoding, errors="surrogateescape", newline="") as file:
         lines = Lines(file, name)

@@ -9,10 +9,11 @@ from typing import Any
 import torch
 
 from ..core.configuration_rast import check_threshold
-from ..core.dialogue_rast import DialogueLike, parse_dialogue
+from ..core.dialogue_rast import Dialogue, DialogueLike, parse_dialogue
 from ..core.edits_rast import RewriteResult
 from ..core.modeling_rast import RastModel
 from ..core.processing_rast import RastProcessor
+from ..core.units_rast import has_text
 from .devices import find_device
 from .loading import load_model
 from .routing import choose_language
@@ -93,7 +94,7 @@ class Rewriter:
             raise ValueError("rewrite_batch takes a list of dialogues; use rewrite for a single one.")
         threshold = self._threshold if threshold is None else check_threshold(threshold)
         parsed = [parse_dialogue(dialogue) for dialogue in dialogues]
-        results = [RewriteResult(dialogue.utterance, False, 0.0, False) for dialogue in parsed]
+        results = [_untouched(dialogue) for dialogue in parsed]
         groups: dict[str | Path, list[int]] = {}
         for index, dialogue in enumerate(parsed):
             if name := choose_language(dialogue) if self._name == AUTO else self._name:
@@ -111,3 +112,10 @@ class Rewriter:
                 if name not in self._models:
                     self._models[name] = self._load(name)
         return self._models[name]
+
+
+def _untouched(dialogue: Dialogue) -> RewriteResult:
+    """The result where no model suits."""
+    if has_text(dialogue.utterance) and any(map(has_text, dialogue.context)):
+        return RewriteResult(dialogue.utterance, False, 0.0, False, reason="language")
+    return RewriteResult(dialogue.utterance, False, 0.0, False, confidence=1.0, reason="no_context")

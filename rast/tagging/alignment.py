@@ -95,7 +95,7 @@ class Aligner:
                     deleted = self._pronoun_in(deleted)
             elif partial and not self._has_content(pieces) and self._moves_elsewhere(deleted):
                 continue
-            changes.append((deleted, pieces))
+            changes.append((deleted, self._lean_right(pieces)))
         # What is left of a paraphrase is no rewrite unless it restores something.
         return changes if not partial or any(self._has_content(pieces) for _, pieces in changes) else []
 
@@ -125,6 +125,21 @@ class Aligner:
             else:
                 joined.append(gap)
         return joined
+
+    def _lean_right(self, pieces: list[range]) -> list[range]:
+        """An article goes with its noun: "for" + "the kit", not a "for the" from elsewhere + "kit"."""
+        for index in range(len(pieces) - 1, 0, -1):
+            left, right = pieces[index - 1 : index + 1]
+            while (
+                left.stop == right.start
+                and len(left) > 1
+                and len(right) < self._longest
+                and not is_content(self.new_keys[left[-1]])
+                and self._new[left[-1] : right.stop] in self._context
+            ):
+                left, right = left[:-1], range(left[-1], right.stop)
+            pieces[index - 1 : index + 1] = left, right
+        return pieces
 
     def _has_content(self, pieces: Iterable[range]) -> bool:
         return any(is_content(self.new_keys[index]) for piece in pieces for index in piece)

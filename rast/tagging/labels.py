@@ -6,8 +6,8 @@ from itertools import groupby, islice
 import torch
 
 from ..core.configuration_rast import RastConfig
-from ..core.heads_rast import NOTHING, Tags
 from ..core.processing_rast import Window
+from ..core.tags_rast import NOTHING, Tags
 from ..core.units_rast import iter_units
 from .alignment import Aligner
 

@@ -10,7 +10,18 @@ from transformers import Trainer, TrainerCallback, TrainerControl
 from ..data.rows import Row
 
 _CHECKPOINT_SECONDS = 600
-_LOGGED = ("em", "bleu4", "needless_edits", "missed_edits", "threshold", "confidence_weight", "loss")
+_LOGGED = (
+    "em",
+    "bleu4",
+    "right",
+    "resolved",
+    "harmful",
+    "needless_edits",
+    "missed_edits",
+    "threshold",
+    "confidence_weight",
+    "loss",
+)
 
 
 class RowTrainer(Trainer):

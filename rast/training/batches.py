@@ -8,15 +8,18 @@ from random import Random
 from typing import Any
 
 from ..core.processing_rast import RastProcessor
+from ..core.window_rast import Window
 from ..data.rows import Row
 from ..tagging import tag
-from ..tagging.labels import label
+from ..tagging.labels import align, label
 from .mixing import Mix
 
 logger = logging.getLogger(__name__)
 
 # Rows are sorted by length within this many batches: little padding, but still a mix of rows in each batch.
 _SORTED_BATCHES = 60
+_REPORTED_ROWS = 1000
+_WINDOW = "_window"
 
 
 @dataclass
@@ -26,7 +29,7 @@ class RastCollator:
 
     def __call__(self, rows: Sequence[Row]) -> dict[str, Any]:
         """A row without a rewrite is labelled as complete; it is for the loss to leave it out."""
-        windows = [self.processor.window(row) for row in rows]
+        windows = [window_of(row, self.processor) for row in rows]
         rewrites = [row.get("rewrite") or row["utterance"] for row in rows]
         labels = label(windows, rewrites, self.processor.config, self.occurrences)
         # Trainer cannot move a named tuple to a device.
@@ -39,9 +42,10 @@ def schedule(mix: Mix, processor: RastProcessor) -> list[Row]:
     random = Random(recipe.seed)
     order: list[Row] = []
     for epoch in count() if recipe.max_steps else range(recipe.epochs):
-        rows = _usable(
-            mix.epoch(epoch), processor, recipe.uncovered == "drop", report=not epoch and recipe.system == "rast"
-        )
+        drawn = mix.epoch(epoch)
+        if recipe.short_windows:
+            drawn = [_shortened(row, random.choice(recipe.short_windows), processor) for row in drawn]
+        rows = _usable(drawn, processor, recipe.uncovered == "drop", report=not epoch and recipe.system == "rast")
         random.shuffle(rows)
         rows += random.choices(rows, k=-len(rows) % size)
         chunks = range(0, len(rows), size * _SORTED_BATCHES)
@@ -53,16 +57,37 @@ def schedule(mix: Mix, processor: RastProcessor) -> list[Row]:
     return order
 
 
+def window_of(row: Row, processor: RastProcessor) -> Window:
+    return processor.window(row, row.get(_WINDOW))
+
+
+def _shortened(row: Row, size: int, processor: RastProcessor) -> Row:
+    """A shorter window costs less, and teaches the same if it gives the same target."""
+    window = processor.window(row, size)
+    if not window.sources or "rewrite" not in row:
+        return row
+    if window.truncated and row["rewrite"] != row["utterance"]:
+        short, full = (align(w, row["rewrite"], processor.config).closest() for w in (window, processor.window(row)))
+        if _words(short) != _words(full):
+            return row
+    return {**row, _WINDOW: size}
+
+
+def _words(changes: list[tuple[range, list[range]]]) -> list[tuple[range, list[int]]]:
+    return [(deleted, [index for piece in pieces for index in piece]) for deleted, pieces in changes]
+
+
 def _usable(rows: Sequence[Row], processor: RastProcessor, covered_only: bool, report: bool) -> list[tuple[int, Row]]:
     """Each row on which the model would run, with its length in tokens."""
     config = processor.config
-    windows = ((processor.window(row), row) for row in rows)
+    windows = ((window_of(row, processor), row) for row in rows)
     usable = [(len(window.input_ids), row) for window, row in windows if window.sources]
     if covered_only or report:
         settings: dict[str, Any] = {"max_spans": config.max_spans, "connectives": config.connectives}
+        checked = usable if covered_only else usable[:: 1 + len(usable) // _REPORTED_ROWS]
         covered = [
             (length, row)
-            for length, row in usable
+            for length, row in checked
             if "rewrite" not in row or tag(row["context"], row["utterance"], row["rewrite"], **settings).covered
         ]
         if report:
@@ -72,7 +97,7 @@ def _usable(rows: Sequence[Row], processor: RastProcessor, covered_only: bool, r
                 len(usable),
                 sum(length for length, _ in usable),
                 len(rows) - len(usable),
-                100 * (1 - len(covered) / max(1, len(usable))),
+                100 * (1 - len(covered) / max(1, len(checked))),
                 "are left out" if covered_only else "teach their closest target",
             )
         usable = covered if covered_only else usable

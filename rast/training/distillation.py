@@ -15,7 +15,7 @@ from ..core.modeling_rast import RastModel, length_batches
 from ..core.processing_rast import RastProcessor, Window
 from ..data.rows import Row
 from ..tagging import choose_connectives
-from .batches import RastCollator
+from .batches import RastCollator, window_of
 from .recipe import HEAD_WIDTH, Recipe
 from .start import Start
 from .trainer import RastTrainer
@@ -99,7 +99,7 @@ class DistillationCollator:
     teacher: Teacher
 
     def __call__(self, rows: Sequence[Row]) -> dict[str, Any]:
-        states = self.teacher.states([self.collator.processor.window(row) for row in rows])
+        states = self.teacher.states([window_of(row, self.collator.processor) for row in rows])
         return self.collator([self.teacher.labelled(row) for row in rows]) | {"teacher_states": states}
 
 

@@ -21,6 +21,7 @@ from .recipe import Recipe
 logger = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
+_SHOWN = ("em", "bleu4", "resolved", "harmful", "threshold", "loss")
 
 
 class Job:
@@ -91,7 +92,7 @@ class Job:
         }
         (self.output / "training.json").write_text(json.dumps(report, indent=1, ensure_ascii=False), encoding="utf-8")
         shutil.rmtree(self._checkpoints)
-        shown = (f"{name} {scores[name]:.2f}" for name in ("em", "bleu4", "threshold", "loss") if name in scores)
+        shown = (f"{name} {scores[name]:.2f}" for name in _SHOWN if scores.get(name) is not None)
         logger.info("Saved %s. Dev: %s.", self.output, ", ".join(shown) or "no labelled rows")
 
 
@@ -112,6 +113,7 @@ def _settings(recipe: Recipe) -> dict[str, Any]:
         per_device_train_batch_size=at_once,
         gradient_accumulation_steps=each // at_once,
         learning_rate=recipe.learning_rate,
+        lr_scheduler_type="constant_with_warmup" if recipe.keep_rate else "linear",
         warmup_steps=recipe.warmup,
         weight_decay=recipe.weight_decay,
         eval_strategy="steps",

@@ -41,19 +41,19 @@ def adapter_weights(model: PeftModel) -> dict[str, torch.Tensor]:
     return {name.removeprefix(_PREFIX): value.detach().cpu().half().float() for name, value in state.items()}
 
 
-def freeze_in_bf16(model: PeftModel) -> None:
-    """Cast the frozen weights once instead of at each step. This loses precision, so never merge into them."""
+def fuse_layers(model: PeftModel, dtype: torch.dtype) -> None:
+    """Cast the frozen weights once instead of at each step. bf16 loses precision, so never merge into them."""
     for layer in model.modules():
         if isinstance(layer, Linear):
-            layer.base_layer.to(torch.bfloat16)
+            layer.base_layer.to(dtype)
             layer.forward = MethodType(_fused_forward, layer)
 
 
 def _fused_forward(layer: Linear, inputs: torch.Tensor) -> torch.Tensor:
     """PEFT's forward scales and adds full-width outputs, which on a CPU costs a tenth of a step."""
-    flat = inputs.flatten(0, -2).bfloat16()
+    flat = inputs.flatten(0, -2).to(layer.base_layer.weight.dtype)
     output = layer.base_layer(flat)
     if not layer.disable_adapters:
         (name,) = layer.active_adapters
-        output.addmm_(layer.lora_A[name](flat) * layer.scaling[name], layer.lora_B[name].weight.bfloat16().T)
+        output.addmm_(layer.lora_A[name](flat) * layer.scaling[name], layer.lora_B[name].weight.to(flat.dtype).T)
     return output.unflatten(0, inputs.shape[:-1])

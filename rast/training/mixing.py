@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from random import Random
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..augment.makers import MAKERS
 from ..augment.noise import NOISES
@@ -61,7 +61,7 @@ class Mix:
             key = source.data, source.split or ("validation" if is_dev else "train")
             if key not in self._loaded:
                 self._loaded[key] = self._corpora.rows(*key)
-            rows = self._loaded[key][part]
+            rows = _matching(self._loaded[key], source.where or {})[part]
         if source.split_by:
             held = set(sorted(_values(rows, source.split_by))[::_DEV_STRIDE])
             rows = [row for row in rows if (str(row.get(source.split_by)) in held) == is_dev]
@@ -91,6 +91,13 @@ def _values(rows: Sequence[Row], column: str) -> set[str]:
     if not (values := {str(row[column]) for row in rows if column in row}):
         raise ValueError(f"The recipe names the column '{column}', which its rows do not have.")
     return values
+
+
+def _matching(rows: list[Row], where: dict[str, list[Any]]) -> list[Row]:
+    for column, allowed in where.items():
+        _values(rows, column)
+        rows = [row for row in rows if row.get(column) in allowed]
+    return rows
 
 
 def _avoiding(rows: Sequence[Row], names: set[str]) -> list[Row]:

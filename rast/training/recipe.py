@@ -45,6 +45,7 @@ class Source(Section):
     unlabelled: bool = False
     rows: Annotated[str, Field(pattern=r"^(-?\d+)?:(-?\d+)?$")] = ":"
     split_by: str | None = None
+    where: dict[str, list[Any]] | None = None
     avoid: str | None = None
     make: str = "labelled"
     size: PositiveInt | None = None
@@ -82,6 +83,10 @@ class ModelSettings(Section):
     insert_from: Share | None = None
     length_bonus: Share | None = None
     allow_repeats: bool | None = None
+    window_style: Literal["leading", "chat"] | None = None
+    max_edits: NonNegativeInt | None = None
+    candidates: PositiveInt | None = None
+    min_confidence: Share | None = None
 
 
 class Lora(Section):
@@ -129,6 +134,7 @@ class Recipe(Section):
     noise: dict[str, Share] = {}
     uncovered: Literal["closest", "drop"] = "closest"
     occurrences: PositiveInt = 4
+    short_windows: list[Annotated[int, Field(ge=8)]] | None = None
 
     epochs: PositiveInt = 3
     max_steps: PositiveInt | None = None
@@ -137,13 +143,14 @@ class Recipe(Section):
     learning_rate: PositiveFloat = 3e-5
     head_learning_rate: PositiveFloat | None = None
     warmup: Annotated[float, Field(ge=0, lt=1)] = 0.05
+    keep_rate: bool | None = None
     weight_decay: Share = 0.01
     dropout: Share | None = None
     precision: Literal["auto", "bf16", "fp32"] = "auto"
     seed: int = 0
 
     eval_steps: PositiveInt = 500
-    metric: Literal["em", "bleu4"] = "em"
+    metric: Literal["em", "bleu4", "right"] = "em"
     max_needless_edits: Annotated[float, Field(ge=0, le=100)] = 100
     output_dir: str = "runs/model"
 

@@ -16,8 +16,8 @@ from torch import Tensor
 from transformers import AutoTokenizer, TrainingArguments
 
 from ..core.edits_rast import apply_edits
-from ..core.heads_rast import Tagged
 from ..core.processing_rast import RastProcessor, Window
+from ..core.tags_rast import Tagged
 from ..data.rows import Row
 from ..inference.loading import load_model
 from .batches import RastCollator

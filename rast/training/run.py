@@ -13,7 +13,7 @@ from ..inference.adapter import Adapter
 from .batches import schedule
 from .distillation import DistillationTrainer, Teacher, new_student
 from .job import Job
-from .lora import adapter_weights, add_lora, freeze_in_bf16
+from .lora import adapter_weights, add_lora, fuse_layers
 from .recipe import Recipe
 from .rewards import named_rewards
 from .rl import RastRLConfig, RastRLTrainer
@@ -57,6 +57,7 @@ def train(recipe: Recipe, corpora: Corpora | None = None) -> RastModel:
     if job.dev:
         fit = fit_model(model.to(job.arguments.device), processor, job.dev, recipe.metric, recipe.max_needless_edits)
         model.config.threshold, model.config.confidence_weight = fit.threshold, fit.confidence_weight
+        model.config.calibration = list(fit.calibration)
         scores = fit.scores | {"threshold": fit.threshold}
     if start.adapter and job.arguments.should_save:
         replace(start.adapter, weights=weights).write(job.output / "adapter", model.config, start.tokenizer)
@@ -71,6 +72,5 @@ def _trainable(start: Start, job: Job) -> torch.nn.Module:
     if not job.recipe.lora:
         return model
     wrapped = add_lora(model, job.recipe.lora, start.adapter.weights if start.adapter else None)
-    if job.arguments.bf16:
-        freeze_in_bf16(wrapped)
+    fuse_layers(wrapped, torch.bfloat16 if job.arguments.bf16 else torch.float32)
     return wrapped

@@ -12,6 +12,7 @@ from transformers import AutoConfig, AutoTokenizer
 from ..core.configuration_rast import RastConfig
 from ..core.dialogue_rast import parse_dialogue
 from ..core.modeling_rast import RastModel
+from ..core.settings_rast import FORMAT_VERSION
 from ..data.rows import Row
 from ..inference.adapter import ADAPTER_FILE, Adapter, with_pretrained_encoder
 from ..inference.loading import download_error, find_model, load_model
@@ -81,16 +82,18 @@ def _from_model(recipe: Recipe, name: str, settings: dict[str, Any], rows: Seque
         if settings.get(key, getattr(old, key)) != getattr(old, key):
             raise ValueError(f"'{key}' is {getattr(old, key)} in {name}, and cannot change in a trained model.")
     settings["connectives"] = choose_connectives(rows, recipe.model.connectives, old.connectives)
-    config = RastConfig.from_dict(old.to_dict() | settings)
+    config = RastConfig.from_dict(old.to_dict() | settings | {"format_version": FORMAT_VERSION})
 
     adapter = Adapter.read(folder) if recipe.lora and (folder / ADAPTER_FILE).is_file() else None
     if adapter and recipe.lora and adapter.rank == recipe.lora.rank and adapter.alpha == recipe.lora.alpha:
         model = with_pretrained_encoder(config, adapter.encoder, revision=adapter.revision)
     else:
         model, adapter = RastModel(config, trained.encoder), None
-    # New connectives are new rows at the end of a table; all else has its old shape.
+    if model.hints is not None:
+        torch.nn.init.zeros_(model.hints.weight)
+    # New connectives and hints are new rows at the end of a table; all else has its old shape.
     state = model.state_dict()
     for key, value in trained.state_dict().items():
         if not key.startswith("encoder.") and key in state:
-            state[key][: len(value)] = value
+            state[key][: len(value)] = value[: len(state[key])]
     return Start(model, tokenizer, adapter)

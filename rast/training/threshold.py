@@ -7,19 +7,24 @@ import numpy as np
 from accelerate import PartialState
 from accelerate.utils import gather_object
 
-from ..core.modeling_rast import Proposal, RastModel
+from ..core.modeling_rast import RastModel
 from ..core.processing_rast import RastProcessor
+from ..core.proposals_rast import Proposal
+from ..core.settings_rast import Settings
 from ..data.rows import Row
+from ..evaluation.verdicts import summarise_verdicts, verdict_counts
 from ..metrics.rewrite_metric.scoring import Scores, row_counts, summarise
+from .calibration import fit_calibration
 
 _THRESHOLDS = np.arange(1, 50) / 50
-_CONFIDENCE_WEIGHTS = (0.0, 0.5, 1.0)
+_CONFIDENCE_WEIGHTS = (0.0, 0.25, 0.5, 1.0)
 
 
 class Fit(NamedTuple):
     threshold: float
     confidence_weight: float
     scores: Scores
+    calibration: Sequence[float] = Settings.calibration
 
 
 def fit_model(model: RastModel, processor: RastProcessor, rows: Sequence[Row], metric: str, max_needless: float) -> Fit:
@@ -27,7 +32,8 @@ def fit_model(model: RastModel, processor: RastProcessor, rows: Sequence[Row], m
     with PartialState().split_between_processes(list(rows)) as share:
         proposals = gather_object(model.propose([processor.window(row) for row in share], processor))
     weights = _CONFIDENCE_WEIGHTS if model.config.change_head else (0.0,)
-    return fit_threshold(proposals, [row["rewrite"] for row in rows], metric, max_needless, weights)
+    fit = fit_threshold(proposals, [row["rewrite"] for row in rows], metric, max_needless, weights, rows)
+    return fit._replace(calibration=fit_calibration(proposals, rows))
 
 
 def fit_threshold(
@@ -36,21 +42,25 @@ def fit_threshold(
     metric: str,
     max_needless: float = 100,
     confidence_weights: Sequence[float] = (0.0,),
+    rows: Sequence[Row] = (),
 ) -> Fit:
     """The setting with the best `metric`, among those that edit at most `max_needless` percent of complete rows.
 
-    BLEU-4 settles ties, which are common in the EM of a few rows.
+    BLEU-4 settles ties, which are common in the EM of a few rows. `rows` may bring `contains` and `lacks`.
     """
     utterances = [proposal.utterance for proposal in proposals]
-    kept = row_counts(utterances, rewrites, utterances)
-    changed = row_counts([proposal.result(0, 0).text for proposal in proposals], rewrites, utterances)
+    rows = rows or [{"utterance": said, "rewrite": gold} for said, gold in zip(utterances, rewrites, strict=True)]
+    outputs = [proposal.result(0, 0).text for proposal in proposals], utterances
+    words, verdicts = [row_counts(o, rewrites, utterances) for o in outputs], [verdict_counts(rows, o) for o in outputs]
+
+    def scored(is_changed: np.ndarray) -> Scores:
+        totals = [np.where(is_changed[:, None], changed, kept).sum(0) for changed, kept in (words, verdicts)]
+        return summarise(totals[0]) | summarise_verdicts(totals[1])
+
     ranked = []
     for weight in confidence_weights:
         scores = np.array([proposal.score(weight) for proposal in proposals])
-        fits = [
-            Fit(float(threshold), weight, summarise(np.where(scores[:, None] >= threshold, changed, kept).sum(0)))
-            for threshold in _THRESHOLDS
-        ]
+        fits = [Fit(float(threshold), weight, scored(scores >= threshold)) for threshold in _THRESHOLDS]
         values = np.array([fit.scores[metric] for fit in fits])
         # A lone peak on a small dev set is noise, so each threshold is judged with its neighbours.
         smooth = np.convolve(np.pad(values, 2, mode="edge"), np.array([1, 2, 3, 2, 1]) / 9, mode="valid")

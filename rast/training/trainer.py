@@ -18,7 +18,7 @@ class RastTrainer(RowTrainer):
         processor: The model's `RastProcessor`.
         head_learning_rate: For everything outside the encoder.
         occurrences: How many places of a span's text share its probability. The paper takes the nearest.
-        metric: `em` or `bleu4`. Evaluation reports scores at the threshold that is best by it.
+        metric: `em`, `bleu4` or `right`. Evaluation reports scores at the threshold that is best by it.
         max_needless_edits: The most needless edits, in percent, that this threshold may make.
     """
 

@@ -10,8 +10,9 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from ...core.heads_rast import Layout
+from ...core.hints_rast import hint_shape
 from ...core.modeling_rast import RastModel
+from ...core.tags_rast import Layout
 from ...support.atomic import replacing
 from ...support.extras import require
 
@@ -49,7 +50,9 @@ def convert_encoder(model: RastModel, path: Path) -> None:
     require("onnx", "onnxscript")
     from .quantisation import quantise
 
-    example = [torch.ones(1, _EXAMPLE_TOKENS, *rest, dtype=torch.long) for rest in ([], [], [3])]
+    example = [
+        torch.ones(1, _EXAMPLE_TOKENS, *rest, dtype=torch.long) for rest in ([], [], [hint_shape(model.config)[0]])
+    ]
     with _quiet(), replacing(path) as draft:
         graph = _export(_Encoder(model), example, INPUTS, model.config.window).model_proto
         quantise(graph, model.config.encoder_config.hidden_size, draft)
