@@ -5,7 +5,7 @@ from typing import Any
 
 from transformers import Pipeline
 
-from .dialogue_rast import DialogueLike
+from .dialogue_rast import DialogueLike, builtin, is_one_dialogue
 from .processing_rast import RastProcessor, Window
 from .settings_rast import check_threshold
 
@@ -26,9 +26,9 @@ class RastPipeline(Pipeline):
         # The base class reads a list of strings as a batch and wraps messages, so it is bypassed. The model
         # makes its own batches, by length.
         options = {**self._postprocess_params, **self._sanitize_parameters(**kwargs)[2]}
-        if isinstance(inputs, Iterable) and not isinstance(inputs, str | Mapping):
+        if isinstance(inputs := builtin(inputs), Iterable) and not isinstance(inputs, str | Mapping | tuple):
             inputs = list(inputs)
-        single = _is_one_dialogue(inputs)
+        single = is_one_dialogue(inputs)
         windows = [self.preprocess(dialogue) for dialogue in ([inputs] if single else inputs)]
         results = [self.postprocess(proposal, **options) for proposal in self._forward(windows)]
         return results[0] if single else results
@@ -44,11 +44,3 @@ class RastPipeline(Pipeline):
 
     def postprocess(self, proposal: Any, threshold: float | None = None) -> dict[str, Any]:
         return proposal.under(self.model.config, threshold).to_dict()
-
-
-def _is_one_dialogue(inputs: Any) -> bool:
-    if not isinstance(inputs, list):
-        return True
-    if inputs and isinstance(inputs[0], Mapping):
-        return "role" in inputs[0] and "utterance" not in inputs[0]
-    return bool(inputs) and not isinstance(inputs[0], list | tuple)
