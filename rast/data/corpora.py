@@ -1,7 +1,7 @@
 """Find labelled rows by a corpus's name or by a path."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -44,12 +44,11 @@ class Corpora:
             return ["train"]
         return list(datasets.load_dataset(name) if _is_export(name) else self.builder(name).split_files())
 
-    def rows(self, name: str, split: str) -> list[Row]:
+    def rows(self, name: str, split: str, required: Sequence[str] = ("rewrite",)) -> list[Row]:
         """A split of a corpus or of an exported folder, or all of a file, which may lie under `data_dir`."""
-        if self.data_dir and not is_corpus(name) and not _is_file(name) and (Path(self.data_dir) / name).is_file():
-            name = str(Path(self.data_dir) / name)
+        name = self._located(name)
         if _is_file(name):
-            return list(read_rows(name, self.files, required=("rewrite",)))
+            return list(read_rows(name, self.files, required=required))
         split = _SPLIT_NAMES.get(split, split)
         if _is_export(name):
             return datasets.load_dataset(name, split=split).to_list()
@@ -60,7 +59,7 @@ class Corpora:
 
     def unlabelled(self, name: str) -> list[list[Row]]:
         """The rows of each dialogue in a file, or in `<data_dir>/<name>/dialogues.jsonl`, without rewrites."""
-        path = Path(name)
+        path = Path(self._located(name))
         if not path.is_file() and self.data_dir:
             path = local_folder(self.data_dir, name) / "dialogues.jsonl"
         if not path.is_file():
@@ -68,6 +67,10 @@ class Corpora:
         if "turns" in first_columns(path, self.files):
             return [_turn_rows(turns) for turns in _dialogues(path)]
         return [[{key: row[key] for key in row if key != "rewrite"}] for row in read_rows(path, self.files)]
+
+    def _located(self, name: str) -> str:
+        under = Path(self.data_dir or "") / name
+        return str(under) if not is_corpus(name) and not _is_file(name) and under.is_file() else name
 
 
 def _dialogues(path: Path) -> Iterator[list[str]]:
