@@ -26,12 +26,13 @@ def annotate(
     host: options.Host = "127.0.0.1",
     column: options.Column = None,
     encoding: options.Encoding = "utf-8",
+    role: options.Role = None,
 ) -> None:
     """Label a file's dialogues in a browser, or export the labels."""
     from ..ui.annotation.export import export_answers
     from ..ui.annotation.store import Store
 
-    store = Store(source, options.file_options(encoding, column), answers)
+    store = Store(source, options.file_options(encoding, column, role), answers)
     if export:
         logger.info(
             "Wrote %d labelled rows; %d are left.", export_answers(store, export, form), len(store.rows) - store.done

@@ -40,6 +40,7 @@ def check(
     data_dir: options.DataDir = None,
     column: options.Column = None,
     encoding: options.Encoding = "utf-8",
+    role: options.Role = None,
 ) -> None:
     """Find labelled rows that deserve a second look."""
     from ..data import checks
@@ -48,7 +49,7 @@ def check(
         raise ValueError("The check with a parser needs both --parser and --tables.")
     if output and output.resolve() in [Path(name).resolve() for name in names]:
         raise ValueError(f"{output} is being checked: name another --output.")
-    rows = list(_located(names, options.corpora(data_dir, encoding, column), with_sql=bool(parser)))
+    rows = list(_located(names, options.corpora(data_dir, encoding, column, role), with_sql=bool(parser)))
     findings = [*checks.review_sample(rows, sample, seed), *checks.pronouns(rows)]
     if tables:
         from ..metrics.sql_metric.matching import Matcher

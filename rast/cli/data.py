@@ -38,12 +38,13 @@ def export(
     data_dir: options.DataDir = None,
     column: options.Column = None,
     encoding: options.Encoding = "utf-8",
+    role: options.Role = None,
 ) -> None:
     """Write a folder that load_dataset opens, with the tags as columns."""
     from ..data.export import export_dataset
     from ..hub.pushing import publish
 
-    corpora = options.corpora(data_dir, encoding, column)
+    corpora = options.corpora(data_dir, encoding, column, role)
     print(publish(lambda: export_dataset(name, folder, corpora), folder, push, "dataset", public))
 
 
@@ -57,12 +58,13 @@ def stats(
     as_json: options.Json = False,
     column: options.Column = None,
     encoding: options.Encoding = "utf-8",
+    role: options.Role = None,
 ) -> None:
     """Print a data set's statistics, its coverage, and why rows are not covered."""
     from ..data.statistics import describe
     from ..tagging import choose_connectives
 
-    corpora = options.corpora(data_dir, encoding, column)
+    corpora = options.corpora(data_dir, encoding, column, role)
     available = corpora.splits(name)
     rows = {
         part: corpora.rows(name, part) for part in dict.fromkeys([available[0], *([split] if split else available)])

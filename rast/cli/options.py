@@ -21,6 +21,9 @@ DataDir = Annotated[
 ]
 Encoding = Annotated[str, Option(help="The encoding of your file; Chinese Excel saves gbk.")]
 Column = Annotated[list[str] | None, Option(help="Map a column of yours, as in utterance=question. Repeatable.")]
+Role = Annotated[
+    list[str] | None, Option(help="Map a role of yours, as in support=assistant, =user or =ignore. Repeatable.")
+]
 Push = Annotated[str | None, Option(metavar="REPO", help="Also upload to this Hub repository, as in org/name.")]
 Public = Annotated[bool, Option("--public", help="Let everyone see the repository. By default it is private.")]
 Port = Annotated[int | None, Option(min=1, max=65535, help="Default: the first free one from 7860.")]
@@ -38,14 +41,15 @@ PARSER_CACHE = Path("runs/parser-answers.jsonl")
 Host = Annotated[str, Option(help="The address to listen on. The default is this machine alone.")]
 
 
-def file_options(encoding: str, column: list[str] | None) -> "FileOptions":
+def file_options(encoding: str, column: list[str] | None, role: list[str] | None = None) -> "FileOptions":
+    from ..core.dialogue_rast import parse_roles
     from ..data.columns import parse_renames
     from ..data.files import FileOptions
 
-    return FileOptions(encoding, parse_renames(column or ()))
+    return FileOptions(encoding, parse_renames(column or ()), parse_roles(role or ()))
 
 
-def corpora(data_dir: Path | None, encoding: str, column: list[str] | None) -> "Corpora":
+def corpora(data_dir: Path | None, encoding: str, column: list[str] | None, role: list[str] | None = None) -> "Corpora":
     from ..data.corpora import Corpora
 
-    return Corpora(data_dir, file_options(encoding, column))
+    return Corpora(data_dir, file_options(encoding, column, role))

@@ -28,6 +28,7 @@ def rewrite(
     backend: options.Backend = "torch",
     as_json: options.Json = False,
     column: options.Column = None,
+    role: options.Role = None,
     encoding: options.Encoding = "utf-8",
     prefix: Annotated[str, Option(help="Put this before the names of the columns that we add.")] = "",
     on_error: Annotated[
@@ -57,6 +58,6 @@ def rewrite(
 
     from ..data.predicting import rewrite_file
 
-    files = options.file_options(encoding, column)
+    files = options.file_options(encoding, column, role)
     if errors := rewrite_file(rewrite_batch, source, output, files, prefix=prefix, keep_errors=on_error == "keep"):
         logger.warning("Bad rows passed through with an '%serror' field: %d.", prefix, errors)

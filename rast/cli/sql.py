@@ -70,13 +70,14 @@ def score(
     output: options.Output = None,
     column: options.Column = None,
     encoding: options.Encoding = "utf-8",
+    role: options.Role = None,
 ) -> None:
     """Write each row back with exact_match, and with execution_match if there are databases."""
     from ..metrics.sql_metric.matching import Matcher
     from ..sql.scoring import score_file
 
     totals = score_file(
-        source, output, options.file_options(encoding, column), Matcher(tables, databases), bool(databases)
+        source, output, options.file_options(encoding, column, role), Matcher(tables, databases), bool(databases)
     )
     scores = (f"{label} match: {totals[key]:.1f}." for key, label in _LABELS.items() if totals.get(key) is not None)
     logger.info("Rows: %d. %s", totals["rows"], " ".join(scores))
@@ -101,6 +102,7 @@ def evaluate(
     as_json: options.Json = False,
     column: options.Column = None,
     encoding: options.Encoding = "utf-8",
+    role: options.Role = None,
 ) -> None:
     """Compare first stages in front of one parser, overall and by turn."""
     from ..metrics.sql_metric.matching import Matcher
@@ -109,7 +111,7 @@ def evaluate(
     from ..sql.interactions import find_file, read_interactions
 
     interactions = [
-        item for item in read_interactions(data, options.corpora(data_dir, encoding, column)) if item.questions
+        item for item in read_interactions(data, options.corpora(data_dir, encoding, column, role)) if item.questions
     ]
     if not interactions:
         raise ValueError(f"{data} has no questions.")

@@ -30,6 +30,7 @@ def train(
     ] = None,
     column: options.Column = None,
     encoding: options.Encoding = "utf-8",
+    role: options.Role = None,
 ) -> None:
     """Train from a recipe. The same command resumes an interrupted run."""
     import yaml
@@ -44,7 +45,7 @@ def train(
         "seed": seed,
     }
     overrides: dict[str, Any] = {key: value for key, value in flags.items() if value is not None}
-    corpora = options.corpora(data_dir, encoding, column)
+    corpora = options.corpora(data_dir, encoding, column, role)
     if output_dir:
         overrides["output_dir"] = str(output_dir)
     if model or encoder:

@@ -15,10 +15,11 @@ from .tables import Raw, Table, open_table
 
 @dataclass(frozen=True)
 class FileOptions:
-    """`columns` maps our column names to the file's."""
+    """`columns` maps our column names to the file's, and `roles` the file's roles to ours."""
 
     encoding: str = "utf-8"
     columns: Mapping[str, str] = field(default_factory=dict)
+    roles: Mapping[str, str] = field(default_factory=dict)
 
 
 class Record(NamedTuple):
