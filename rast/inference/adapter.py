@@ -14,10 +14,8 @@ from transformers.utils import logging
 
 from ..core.configuration_rast import RastConfig
 from ..core.modeling_rast import RastModel
-
-FORMAT_VERSION = 1
-ADAPTER_FILE, WEIGHTS_FILE = "rast_adapter.json", "adapter.safetensors"
-_A, _B = ".lora_A.weight", ".lora_B.weight"
+from .stored import ADAPTER_FILE, LORA_A, LORA_B, WEIGHTS_FILE, make_readable, misfit, read_adapter_fields
+from .stored import ADAPTER_VERSION as FORMAT_VERSION
 
 
 @dataclass(frozen=True)
@@ -32,9 +30,7 @@ class Adapter:
 
     @classmethod
     def read(cls, folder: Path) -> "Adapter":
-        fields = json.loads((folder / ADAPTER_FILE).read_text(encoding="utf-8"))
-        if (version := fields.pop("format_version")) > FORMAT_VERSION:
-            raise ValueError(f"{folder} has adapter format version {version}: upgrade rast to read it.")
+        fields = read_adapter_fields(folder)
         return cls(**fields, weights={name: value.float() for name, value in load_file(folder / WEIGHTS_FILE).items()})
 
     def write(self, folder: Path, config: RastConfig, tokenizer: Any) -> None:
@@ -46,6 +42,7 @@ class Adapter:
         settings = {key: value for key, value in json.loads(config.to_json_string()).items() if key != "auto_map"}
         (folder / "config.json").write_text(json.dumps(settings, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
         tokenizer.save_pretrained(folder)
+        make_readable(folder)
 
     def merge_into(self, model: RastModel) -> None:
         """Add the LoRA weights to the encoder's in fp32, and set the heads."""
@@ -54,12 +51,13 @@ class Adapter:
             f"encoder.{name}" for name, layer in model.encoder.named_modules() if isinstance(layer, torch.nn.Linear)
         ]
         heads = [name for name in state if not name.startswith("encoder.")]
-        wanted = {*heads, *(layer + side for layer in layers for side in (_A, _B))}
+        wanted = {*heads, *(layer + side for layer in layers for side in (LORA_A, LORA_B))}
         if wanted != set(unused):
-            missing, extra = sorted(wanted - set(unused)), sorted(set(unused) - wanted)
-            raise ValueError(f"The adapter does not fit its config: missing weights {missing[:3]}, unused {extra[:3]}.")
+            raise misfit("The adapter", wanted - set(unused), set(unused) - wanted)
         for layer in layers:
-            state[f"{layer}.weight"].addmm_(unused[layer + _B], unused[layer + _A], alpha=self.alpha / self.rank)
+            state[f"{layer}.weight"].addmm_(
+                unused[layer + LORA_B], unused[layer + LORA_A], alpha=self.alpha / self.rank
+            )
         model.load_state_dict({name: unused[name] for name in heads}, strict=False)
 
 

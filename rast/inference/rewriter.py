@@ -2,30 +2,25 @@
 
 import threading
 from collections.abc import Callable, Iterable, Mapping
-from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import torch
-
-from ..core.configuration_rast import check_threshold
 from ..core.dialogue_rast import Dialogue, DialogueLike, parse_dialogue
 from ..core.edits_rast import RewriteResult
-from ..core.modeling_rast import RastModel
-from ..core.processing_rast import RastProcessor
+from ..core.settings_rast import check_threshold
 from ..core.units_rast import has_text
-from .devices import find_device
-from .loading import load_model
+from .backends import AUTO, Loaded, Loader
 from .routing import choose_language
 
-AUTO = "auto"
-_BACKENDS = ("torch", "onnx")
-
-Loaded = tuple[RastModel, RastProcessor]
+if TYPE_CHECKING:
+    import torch
 
 
 class Rewriter:
-    """Makes the last utterance of a dialogue stand alone. Stateless, and safe to share between threads."""
+    """Makes the last utterance of a dialogue stand alone. Stateless, and safe to share between threads.
+
+    It pickles as its options, without weights, and loads its model again where it is next used.
+    """
 
     def __init__(self, name: str | Path, load: Callable[[str | Path], Loaded], threshold: float | None) -> None:
         """Use `from_pretrained`."""
@@ -40,8 +35,8 @@ class Rewriter:
         cls,
         model: str | Path = AUTO,
         *,
-        device: str | int | torch.device = "cpu",
-        backend: str = "torch",
+        device: "str | int | torch.device" = "cpu",
+        backend: str = AUTO,
         threads: int | None = None,
         threshold: float | None = None,
         revision: str | None = None,
@@ -49,31 +44,23 @@ class Rewriter:
         cache_dir: str | Path | None = None,
         local_files_only: bool = False,
     ) -> "Rewriter":
-        """Load a bundled name, a folder or a Hub id. `"auto"` loads each bundled model when its language comes up."""
-        if backend not in _BACKENDS:
-            raise ValueError(f"Unknown backend '{backend}': choose from {', '.join(_BACKENDS)}.")
+        """Load a bundled name, a folder or a Hub id. `"auto"` loads each bundled model when its language comes up.
+
+        The `"auto"` backend is ONNX Runtime for a bundled name on the CPU, and otherwise torch, if that is installed.
+        """
         if threshold is not None:
             check_threshold(threshold)
-        target = find_device(device)
-        if threads is not None and (backend != "onnx" or not isinstance(threads, int) or threads < 1):
-            raise ValueError("threads is a count from 1, for the onnx backend. For torch, set OMP_NUM_THREADS.")
-        read: Callable[..., tuple[RastModel, Any]] = load_model
-        if backend == "onnx":
-            if target.type != "cpu":
-                raise ValueError(f"The onnx backend runs on the CPU: use the torch backend on {device}.")
-            from .onnx_backend.model import load_onnx_model
-
-            read = partial(load_onnx_model, threads=threads)
-
-        def load(name: str | Path) -> Loaded:
-            loaded, tokenizer = read(
-                name, revision, token=token, cache_dir=cache_dir, local_files_only=local_files_only
-            )
-            if target.type == "cuda":
-                loaded.narrow_encoder(torch.float16)
-            return loaded.to(target), RastProcessor(loaded.config, tokenizer)
-
+        load = Loader.checked(device, backend, threads, revision, token, cache_dir, local_files_only)
         return cls(model, load, threshold)
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = {name: value for name, value in vars(self).items() if name not in ("_models", "_lock")}
+        if isinstance(self._load, Loader):
+            state["_name"], state["_load"] = self._load.for_another_process(self._name)
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _models={}, _lock=threading.Lock())
 
     @property
     def threshold(self) -> float | None:

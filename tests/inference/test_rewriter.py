@@ -66,7 +66,7 @@ def test_auto_chooses_by_script(dialogue, language):
 
 
 def test_auto_loads_nothing_for_other_scripts(monkeypatch):
-    monkeypatch.setattr("rast.inference.rewriter.load_model", None)
+    monkeypatch.setattr("rast.inference.backends.Loader._load", None)
     assert Rewriter.from_pretrained().rewrite(["Кто это?", "Где он?"]).text == "Где он?"
 
 
