@@ -11,6 +11,7 @@ from .support.old_paths import keep_old_paths
 if TYPE_CHECKING:
     from .core.configuration_rast import RastConfig
     from .core.modeling_rast import RastModel
+    from .inference.llm_fallback import LlmFallback
     from .inference.rewriter import Rewriter
     from .training import RastRLConfig, RastRLTrainer
 
@@ -19,6 +20,7 @@ __all__ = [
     "METRIC_PATH",
     "SQL_METRIC_PATH",
     "Edit",
+    "LlmFallback",
     "Piece",
     "RastConfig",
     "RastModel",
@@ -33,7 +35,7 @@ SQL_METRIC_PATH = str(Path(METRIC_PATH).with_name("sql_metric"))
 
 # These bring in torch, which takes seconds.
 _LAZY = {"Rewriter": "inference.rewriter", "RastConfig": "core.configuration_rast", "RastModel": "core.modeling_rast"}
-_LAZY |= {"RastRLConfig": "training", "RastRLTrainer": "training"}
+_LAZY |= {"RastRLConfig": "training", "RastRLTrainer": "training", "LlmFallback": "inference.llm_fallback"}
 
 
 def __getattr__(name: str) -> Any:

@@ -9,11 +9,12 @@ import typer
 
 from .. import __version__
 from ..support.extras import MissingExtraError
-from . import annotate, data, demo, evaluate, export, rewrite, sql, train
+from . import annotate, data, demo, evaluate, export, rewrite, serve, sql, train
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (rewrite.rewrite, evaluate.evaluate, train.train, export.export, demo.demo, annotate.annotate):
     app.command()(command)
+app.command()(serve.serve)
 app.add_typer(data.app, name="data")
 app.add_typer(sql.app, name="sql")
 

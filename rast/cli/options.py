@@ -1,7 +1,8 @@
 """Flags that several commands share."""
 
+import logging
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
@@ -39,6 +40,39 @@ Timeout = Annotated[float, Option(min=0.01, max=86_400, help="Seconds to wait fo
 Cache = Annotated[Path, Option(help="Keep the parser's answers here, so that a run resumes.")]
 PARSER_CACHE = Path("runs/parser-answers.jsonl")
 Host = Annotated[str, Option(help="The address to listen on. The default is this machine alone.")]
+Fallback = Annotated[
+    str | None,
+    Option(
+        metavar="URL", help="Send unsure turns to this OpenAI-compatible address. Its key is read from RAST_API_KEY."
+    ),
+]
+FallbackModel = Annotated[str | None, Option(metavar="NAME", help="The model to ask at --fallback.")]
+MinConfidence = Annotated[
+    float | None, Option(min=0, max=1, help="Below this confidence, a turn goes to --fallback. Default: the model's.")
+]
+FallbackTimeout = Annotated[
+    float | None, Option(min=0.01, max=86_400, help="Seconds to wait for --fallback. Default: 10.")
+]
+
+
+def fallback_arguments(
+    url: str | None, model: str | None, min_confidence: float | None, timeout: float | None = None
+) -> dict[str, Any]:
+    """The fallback's flags as arguments of `Rewriter.from_pretrained`. Without an address there are none."""
+    if (url is None) != (model is None):
+        raise ValueError("--fallback URL and --fallback-model NAME go together.")
+    if url is None or model is None:
+        if min_confidence is not None or timeout is not None:
+            logging.getLogger(__name__).warning(
+                "--min-confidence and --fallback-timeout do nothing without --fallback."
+            )
+        return {}
+    from ..inference.llm_fallback import LlmFallback
+
+    return {
+        "fallback": LlmFallback(url, model, timeout=timeout or LlmFallback.timeout),
+        "min_confidence": min_confidence,
+    }
 
 
 def file_options(encoding: str, column: list[str] | None, role: list[str] | None = None) -> "FileOptions":

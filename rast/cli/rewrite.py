@@ -24,6 +24,10 @@ def rewrite(
     output: options.Output = None,
     model: options.Model = "auto",
     threshold: options.Threshold = None,
+    fallback: options.Fallback = None,
+    fallback_model: options.FallbackModel = None,
+    min_confidence: options.MinConfidence = None,
+    fallback_timeout: options.FallbackTimeout = None,
     device: options.Device = "cpu",
     backend: options.Backend = "torch",
     as_json: options.Json = False,
@@ -40,13 +44,14 @@ def rewrite(
         raise ValueError("Give either the turns of a dialogue or --input FILE.")
     if turns and output:
         raise ValueError("--output goes with --input.")
+    unsure = options.fallback_arguments(fallback, fallback_model, min_confidence, fallback_timeout)
 
     # A fault in the file shows before the seconds that torch takes to load.
     @cache
     def rewriter() -> "Rewriter":
         from ..inference.rewriter import Rewriter
 
-        return Rewriter.from_pretrained(model, threshold=threshold, device=device, backend=backend)
+        return Rewriter.from_pretrained(model, threshold=threshold, device=device, backend=backend, **unsure)
 
     def rewrite_batch(dialogues: Sequence[DialogueLike]) -> list[RewriteResult]:
         return rewriter().rewrite_batch(dialogues)
@@ -61,3 +66,5 @@ def rewrite(
     files = options.file_options(encoding, column, role)
     if errors := rewrite_file(rewrite_batch, source, output, files, prefix=prefix, keep_errors=on_error == "keep"):
         logger.warning("Bad rows passed through with an '%serror' field: %d.", prefix, errors)
+    if unsure and rewriter.cache_info().currsize:
+        logger.info("Turns sent to the fallback: %d. Of those, failed: %d.", *rewriter().fallback_counts)

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,6 +11,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from ..data.journal import Journal
+from ..inference.endpoint import key_from_environment
 from ..support.user_code import find_function
 from .conversation import Parser, parse
 from .endpoint import EndpointParser
@@ -38,8 +38,7 @@ class NamedParser:
         if self.endpoint:
             if not self.name:
                 raise ValueError("Name the endpoint's model with --parser.")
-            key = os.environ.get("RAST_API_KEY", "").strip()
-            return EndpointParser(self.endpoint, self.name, key, self.timeout)
+            return EndpointParser(self.endpoint, self.name, key_from_environment(), self.timeout)
         if self.name and ":" in self.name and not Path(self.name).is_dir():
             return find_function(self.name)
         return LocalParser(self.name or DEFAULT_MODEL, device=self.device)
@@ -60,7 +59,8 @@ def answer_all(parser: NamedParser, questions: Iterable[Question], cache: Path) 
     }
     waiting: dict[Schema, list[str]] = {}
     for (question, schema), key in keys.items():
-        if key not in journal.records:
+        # An endpoint that had nothing to say may answer the next time.
+        if key not in journal.records or (parser.endpoint and not journal.records[key]["sql"]):
             waiting.setdefault(schema, []).append(question)
     with tqdm(total=sum(map(len, waiting.values())), desc="Parsing", unit=" questions", delay=1) as progress:
         for schema, texts in waiting.items():

@@ -4,7 +4,9 @@ from importlib.util import find_spec
 
 _PACKAGES = {
     "demo": ("gradio", "gradio"),
+    "haystack": ("haystack", "haystack-ai"),
     "langchain": ("langchain_core", "langchain-core"),
+    "langgraph": ("langgraph", "langgraph"),
     "llamaindex": ("llama_index.core", "llama-index-core"),
     "onnx": ("onnxruntime", "onnxruntime onnxscript"),
 }
