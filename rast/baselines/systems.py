@@ -3,8 +3,9 @@
 import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from ..data.rows import Row
 from . import MODEL_TYPE, RULES
 
 if TYPE_CHECKING:
@@ -20,28 +21,32 @@ def train_system(recipe: "Recipe", corpora: "Corpora") -> None:
     {"rast": train, "language-model": train_language_model}.get(recipe.system, train_baseline)(recipe, corpora)
 
 
-def run_system(
-    name: str,
-    rows: Sequence[dict[str, Any]],
-    *,
-    threshold: float | None = None,
-    device: str = "cpu",
-    backend: str = "torch",
-) -> list[str]:
-    """The rewrites of a rule, of a trained baseline, or of whatever `Rewriter.from_pretrained` takes."""
+class Outputs(NamedTuple):
+    texts: list[str]
+    confidences: list[float] | None = None  # a baseline has none
+
+
+def run_system(name: str, rows: Sequence[Row], **options: Any) -> list[str]:
+    return system_outputs(name, rows, **options).texts
+
+
+def system_outputs(name: str, rows: Sequence[Row], *, device: str = "cpu", **options: Any) -> Outputs:
+    """The rewrites of a rule, of a trained baseline, or of whatever `Rewriter.from_pretrained` takes with `options`."""
     config = Path(name) / "config.json"
     is_baseline = config.is_file() and json.loads(config.read_bytes()).get("model_type") == MODEL_TYPE
-    if (threshold is not None or backend != "torch") and (name in RULES or is_baseline):
-        raise ValueError(f"{name} is a baseline, which has no --threshold or --backend.")
+    options = {key: value for key, value in options.items() if value is not None}
+    if (name in RULES or is_baseline) and options not in ({}, {"backend": "torch"}):
+        raise ValueError(f"{name} is a baseline, which has no --threshold, --backend or --fallback.")
     if name in RULES:
-        return [RULES[name](row["context"], row["utterance"]) for row in rows]
+        return Outputs([RULES[name](row["context"], row["utterance"]) for row in rows])
 
     from ..data.predicting import predict
     from ..inference.rewriter import Rewriter
-    from .modeling import load_baseline
 
     if is_baseline:
+        from .modeling import load_baseline
+
         model, tokenizer = load_baseline(Path(name))
-        return predict(lambda dialogues: model.to(device).rewrite(dialogues, tokenizer), rows)
-    rewriter = Rewriter.from_pretrained(name, threshold=threshold, device=device, backend=backend)
-    return [result.text for result in predict(rewriter.rewrite_batch, rows)]
+        return Outputs(predict(lambda dialogues: model.to(device).rewrite(dialogues, tokenizer), rows))
+    results = predict(Rewriter.from_pretrained(name, device=device, **options).rewrite_batch, rows)
+    return Outputs([result.text for result in results], [result.confidence for result in results])

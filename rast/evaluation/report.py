@@ -1,29 +1,35 @@
 """A system's scores beside the copy baseline, on all rows and on parts of them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from ..data.columns import plain_name
+from ..data.rows import Row
 from ..data.statistics import row_statistics
-from ..metrics.rewrite_metric.scoring import row_counts, summarise, tokenize
+from ..metrics.rewrite_metric.scoring import tokenize
 from ..tagging import tag
-from .bootstrap import bootstrap
-
-Row = Mapping[str, Any]
+from .bootstrap import bootstrap, count_rows, summarise_counts
+from .verdicts import sure_share, verdict
 
 
 def build_report(
-    rows: Sequence[Row], predictions: Sequence[str], *, samples: int = 1000, by: Sequence[str] = ()
+    rows: Sequence[Row],
+    predictions: Sequence[str],
+    *,
+    samples: int = 1000,
+    by: Sequence[str] = (),
+    confidences: Sequence[float] | None = None,
 ) -> dict[str, Any]:
     """Scores for all rows at the top level, then `intervals`, `covered`, `uncovered`, `copy` and `by`."""
     if not rows:
         raise ValueError("There are no rows to score.")
-    rewrites, utterances = [row["rewrite"] for row in rows], [row["utterance"] for row in rows]
-    counts, copied = (row_counts(texts, rewrites, utterances) for texts in (predictions, utterances))
+    counts, copied = (count_rows(rows, texts) for texts in (predictions, [row["utterance"] for row in rows]))
     covered = np.array([_is_covered(row) for row in rows])
     report = _scored(counts, samples) | {"copy": _scored(copied, samples)}
+    verdicts = list(map(verdict, rows, predictions))
+    report["sure_share"] = None if confidences is None else sure_share(verdicts, confidences)
     # Without contexts, only the complete rows would count as covered.
     if any(row["context"] for row in rows):
         report |= {"covered": _scored(counts[covered], samples), "uncovered": _scored(counts[~covered], samples)}
@@ -59,7 +65,8 @@ def error_rows(rows: Sequence[Row], predictions: Sequence[str]) -> Iterator[dict
         if predicted != gold:
             kind = "needless edit" if gold == source else "missed edit" if predicted == source else "wrong edit"
             kept = {name: value for name, value in row.items() if name != "edits"}
-            yield {"row": number, **kept, "prediction": prediction, "error_kind": kind, "covered": _is_covered(row)}
+            found = {"error_kind": kind, "covered": _is_covered(row), "verdict": verdict(row, prediction)}
+            yield {"row": number, **kept, "prediction": prediction, **found}
 
 
 def _is_covered(row: Row) -> bool:
@@ -68,7 +75,7 @@ def _is_covered(row: Row) -> bool:
 
 def _scored(counts: np.ndarray, samples: int) -> dict[str, Any]:
     intervals = {"intervals": bootstrap(counts, samples)} if samples and len(counts) else {}
-    return {"rows": len(counts), **summarise(counts.sum(0)), **intervals}
+    return {"rows": len(counts), **summarise_counts(counts.sum(0)), **intervals}
 
 
 _DERIVED_NAMES = {

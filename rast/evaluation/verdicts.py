@@ -41,7 +41,7 @@ def verdict(row: Row, output: str) -> Verdict:
 def verdict_counts(rows: Sequence[Row], outputs: Iterable[str]) -> np.ndarray:
     """A [rows, len(VERDICTS)] table with one 1 in each row."""
     found = [VERDICTS.index(verdict(row, output)) for row, output in zip(rows, outputs, strict=True)]
-    return np.eye(len(VERDICTS))[found]
+    return np.eye(len(VERDICTS))[np.array(found, int)]
 
 
 def summarise_verdicts(totals: np.ndarray) -> dict[str, float | None]:

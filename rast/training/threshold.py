@@ -12,8 +12,8 @@ from ..core.processing_rast import RastProcessor
 from ..core.proposals_rast import Proposal
 from ..core.settings_rast import Settings
 from ..data.rows import Row
-from ..evaluation.verdicts import summarise_verdicts, verdict_counts
-from ..metrics.rewrite_metric.scoring import Scores, row_counts, summarise
+from ..evaluation.bootstrap import count_rows, summarise_counts
+from ..metrics.rewrite_metric.scoring import Scores
 from .calibration import fit_calibration
 
 _THRESHOLDS = np.arange(1, 50) / 50
@@ -50,17 +50,19 @@ def fit_threshold(
     """
     utterances = [proposal.utterance for proposal in proposals]
     rows = rows or [{"utterance": said, "rewrite": gold} for said, gold in zip(utterances, rewrites, strict=True)]
-    outputs = [proposal.result(0, 0).text for proposal in proposals], utterances
-    words, verdicts = [row_counts(o, rewrites, utterances) for o in outputs], [verdict_counts(rows, o) for o in outputs]
-
-    def scored(is_changed: np.ndarray) -> Scores:
-        totals = [np.where(is_changed[:, None], changed, kept).sum(0) for changed, kept in (words, verdicts)]
-        return summarise(totals[0]) | summarise_verdicts(totals[1])
-
+    changed, kept = (
+        count_rows(rows, [proposal.result(0, 0).text for proposal in proposals]),
+        count_rows(rows, utterances),
+    )
     ranked = []
     for weight in confidence_weights:
         scores = np.array([proposal.score(weight) for proposal in proposals])
-        fits = [Fit(float(threshold), weight, scored(scores >= threshold)) for threshold in _THRESHOLDS]
+        fits = [
+            Fit(
+                float(threshold), weight, summarise_counts(np.where(scores[:, None] >= threshold, changed, kept).sum(0))
+            )
+            for threshold in _THRESHOLDS
+        ]
         values = np.array([fit.scores[metric] for fit in fits])
         # A lone peak on a small dev set is noise, so each threshold is judged with its neighbours.
         smooth = np.convolve(np.pad(values, 2, mode="edge"), np.array([1, 2, 3, 2, 1]) / 9, mode="valid")
