@@ -3,6 +3,7 @@
 import regex
 
 from ..core.dialogue_rast import Dialogue
+from .latin import is_foreign
 
 _HAN, _LATIN_WORD, _LETTER = regex.compile(r"\p{Han}"), regex.compile(r"\p{Latin}+"), regex.compile(r"\p{L}")
 _KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}]")
@@ -12,7 +13,7 @@ _TURNS, _CHARACTERS = 8, 400
 
 
 def choose_language(dialogue: Dialogue) -> str | None:
-    """`zh`, `en`, or None for another script or no context."""
+    """`zh`, `en`, or None for another language or no context."""
     spoken = (turn for turn in reversed(dialogue.context) if turn and not turn.isspace())
     sample = " ".join(turn[:_CHARACTERS] for turn, _ in zip(spoken, range(_TURNS), strict=False))
     if not sample:
@@ -24,7 +25,7 @@ def choose_language(dialogue: Dialogue) -> str | None:
     words = {"en": len(_LATIN_WORD.findall(sample)), "zh": len(_HAN.findall(sample)) / 1.5}
     language = max(words, key=words.__getitem__)
     if _LATIN_WORD.search(dialogue.utterance):
-        return language
+        return None if language == "en" and is_foreign(dialogue.utterance[:_CHARACTERS], sample) else language
     if _LETTER.search(dialogue.utterance) or words[language] <= len(_OTHER_WORD.findall(sample)):
         return None
-    return language
+    return None if language == "en" and is_foreign("", sample) else language
