@@ -121,7 +121,9 @@ class Recipe(Section):
     system: Literal["rast", "seq2seq", "trans-pg", "run", "language-model"] = "rast"
     encoder: str | None = None
     encoder_layers: PositiveInt | None = None
+    frozen_layers: PositiveInt | None = None
     start_from: str | None = None
+    teacher: str | None = None
     model: ModelSettings = ModelSettings()
     lora: Lora | None = None
     rl: Reinforcement | None = None
@@ -158,8 +160,8 @@ class Recipe(Section):
     def _consistent(self) -> "Recipe":
         if (self.encoder is None) == (self.start_from is None):
             raise ValueError("give either 'encoder' or 'start_from'")
-        if self.start_from and self.encoder_layers:
-            raise ValueError("'encoder_layers' goes with 'encoder', not with 'start_from'")
+        if self.distil and self.encoder_layers:
+            raise ValueError("a student's depth is 'distil.layers', not 'encoder_layers'")
         if not self.train:
             raise ValueError("there are no training rows: pass --data, or list sources under 'train'")
         if self.system != "rast" and (self.start_from or self.lora or self.rl):
@@ -168,7 +170,7 @@ class Recipe(Section):
             raise ValueError("'distil' takes its teacher from 'start_from', and goes with no 'lora' or 'rl'")
         if any(source.lacks_rewrites for source in self.dev):
             raise ValueError("dev rows need rewrites")
-        needs_rewrites = not (self.rl or self.distil or self.system == "language-model")
+        needs_rewrites = not (self.rl or self.distil or self.teacher or self.system == "language-model")
         if needs_rewrites and any(source.lacks_rewrites for source in self.train):
             raise ValueError("the rows have no 'rewrite' column: map yours with --column rewrite=NAME, or use 'rl'")
         _check_noise(self.noise)

@@ -5,11 +5,16 @@ from dataclasses import replace
 from typing import Any
 
 import torch
+from accelerate import PartialState
+from accelerate.utils import gather_object
 
 from ..core.modeling_rast import RastModel
 from ..core.processing_rast import RastProcessor
 from ..data.corpora import Corpora
+from ..data.predicting import predict
+from ..data.rows import Row
 from ..inference.adapter import Adapter
+from ..inference.rewriter import Rewriter
 from .batches import schedule
 from .distillation import DistillationTrainer, Teacher, new_student
 from .job import Job
@@ -17,7 +22,7 @@ from .lora import adapter_weights, add_lora, fuse_layers
 from .recipe import Recipe
 from .rewards import named_rewards
 from .rl import RastRLConfig, RastRLTrainer
-from .start import Start, start_model
+from .start import Start, layer_of, start_model
 from .threshold import fit_model
 from .trainer import RastTrainer
 
@@ -35,6 +40,8 @@ def train(recipe: Recipe, corpora: Corpora | None = None) -> RastModel:
         start = new_student(teacher, recipe, job.mix.labelled())
     model, processor = start.model, RastProcessor(start.model.config, start.tokenizer)
     rows = schedule(job.mix, processor)
+    if recipe.teacher:
+        rows = _taught(rows, recipe.teacher)
     shared = ("head_learning_rate", "occurrences", "metric", "max_needless_edits")
     options: dict[str, Any] = {name: getattr(recipe, name) for name in shared}
     options |= {"args": job.arguments, "train_dataset": rows, "eval_dataset": job.dev or None}
@@ -69,8 +76,21 @@ def _trainable(start: Start, job: Job) -> torch.nn.Module:
     """A copy, so that the start model keeps its exact weights for the merge."""
     model = deepcopy(start.model)
     job.prepare(model)
-    if not job.recipe.lora:
-        return model
-    wrapped = add_lora(model, job.recipe.lora, start.adapter.weights if start.adapter else None)
-    fuse_layers(wrapped, torch.bfloat16 if job.arguments.bf16 else torch.float32)
-    return wrapped
+    trainable: torch.nn.Module = model
+    if job.recipe.lora:
+        trainable = add_lora(model, job.recipe.lora, start.adapter.weights if start.adapter else None)
+        fuse_layers(trainable, torch.bfloat16 if job.arguments.bf16 else torch.float32)
+    if job.recipe.frozen_layers:
+        # With all that lies below them, so that the backward pass stops there.
+        for name, parameter in trainable.named_parameters():
+            if 0 <= layer_of(name) < job.recipe.frozen_layers or "embeddings." in name or "hints." in name:
+                parameter.requires_grad_(False)
+    return trainable
+
+
+def _taught(rows: list[Row], teacher: str) -> list[Row]:
+    """A row without a rewrite gets the teacher's."""
+    rewriter = Rewriter.from_pretrained(teacher, backend="torch")
+    with PartialState().split_between_processes([row for row in rows if "rewrite" not in row]) as share:
+        texts = iter(gather_object([result.text for result in predict(rewriter.rewrite_batch, share)]))
+    return [row if "rewrite" in row else {**row, "rewrite": next(texts)} for row in rows]

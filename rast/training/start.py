@@ -1,7 +1,9 @@
 """The model that a run starts from."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -41,6 +43,12 @@ def start_model(recipe: Recipe, rows: Sequence[Row]) -> Start:
         return _from_encoder(recipe, recipe.encoder, settings)
     name = _bundled_for(rows) if recipe.start_from == AUTO else str(recipe.start_from)
     return Start(*load_model(name), None) if recipe.distil else _from_model(recipe, name, settings, rows)
+
+
+def layer_of(name: str) -> int:
+    """The encoder layer that a weight belongs to, or -1."""
+    found = re.search(r"encoder\.(?:.*\.)?layers?\.(\d+)\.", name)
+    return int(found[1]) if found else -1
 
 
 def _bundled_for(rows: Sequence[Row]) -> str:
@@ -84,11 +92,20 @@ def _from_model(recipe: Recipe, name: str, settings: dict[str, Any], rows: Seque
     settings["connectives"] = choose_connectives(rows, recipe.model.connectives, old.connectives)
     config = RastConfig.from_dict(old.to_dict() | settings | {"format_version": FORMAT_VERSION})
 
+    depth = config.encoder_config.num_hidden_layers
+    if (recipe.encoder_layers or depth) > depth:
+        raise ValueError(f"'encoder_layers' may be at most {depth}, as in {name}.")
+    config.encoder_config.num_hidden_layers = depth = recipe.encoder_layers or depth
+
     adapter = Adapter.read(folder) if recipe.lora and (folder / ADAPTER_FILE).is_file() else None
     if adapter and recipe.lora and adapter.rank == recipe.lora.rank and adapter.alpha == recipe.lora.alpha:
         model = with_pretrained_encoder(config, adapter.encoder, revision=adapter.revision)
+        adapter = replace(
+            adapter, weights={key: value for key, value in adapter.weights.items() if layer_of(key) < depth}
+        )
     else:
-        model, adapter = RastModel(config, trained.encoder), None
+        model, adapter = RastModel(config), None
+        model.encoder.load_state_dict(trained.encoder.state_dict(), strict=False)
     if model.hints is not None:
         torch.nn.init.zeros_(model.hints.weight)
     # New connectives and hints are new rows at the end of a table; all else has its old shape.
