@@ -79,7 +79,8 @@ def _claims(excerpts: list[_Excerpt], text: str, distance: int, is_opening: bool
     for number, excerpt in enumerate(excerpts):
         passage = excerpt.passage
         if number == 0:
-            yield (0 if distance <= 2 else 1 if is_opening else (2 if is_user else 3.5) + distance / 8), excerpt, lead
+            later = 2 + distance / 16 if is_user else 3.5 + distance / 8
+            yield (0 if distance <= 2 else 1 if is_opening else later), excerpt, lead
         if passage.is_head:
             yield (1.2 if distance == 1 else 2.5 + distance / 4), excerpt, 8
             if excerpt.is_named:
