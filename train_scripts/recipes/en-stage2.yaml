@@ -15,9 +15,6 @@ train:
   - {data: task, split_by: dialogue_id, size: 450, noise: {restyle: 0.1}}
   - &followup {data: followup, rows: "100:", size: 300, noise: {restyle: 0.4, lengthen: 0.05}}
   - {<<: *followup, make: substituted, size: 100}
-  - {data: "scenes:en-search", size: 300}
-  - {data: "scenes:en-assistant", size: 400}
-  - {data: "scenes:en-database", size: 500}
 noise: {restyle: 0.35, ramble: 0.04}
 
 dev:

@@ -19,10 +19,6 @@ train:
   - {<<: *followup, make: substituted, size: 600}
   - {<<: *followup, make: new_topic, size: 200}
   - {<<: *followup, make: fed_back, size: 100}
-  - {data: "scenes:en-search", size: 900}
-  - {data: "scenes:en-assistant", size: 1300}
-  - {data: "scenes:en-database", size: 400}
-  - {data: "scenes:en-assistant", make: short_reply, size: 100}
 noise: {restyle: 0.35, ramble: 0.04}
 
 dev:

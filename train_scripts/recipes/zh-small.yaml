@@ -11,7 +11,6 @@ train:
   - {data: rewrite, make: new_topic, size: 700}
   - {data: rewrite, make: earlier_turn, size: 700}
   - {data: rewrite, make: short_reply, size: 400}
-  - {data: "scenes:zh-assistant", size: 500, noise: {restyle: 0.25}}
 noise: {drop_turn: 0.08, interrupt: 0.04, lengthen: 0.12, restyle: 0.35}
 
 dev:

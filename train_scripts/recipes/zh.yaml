@@ -9,7 +9,6 @@ train:
   - {data: rewrite, make: fed_back, size: 600}
   - {data: rewrite, make: new_topic, size: 250}
   - {data: rewrite, make: short_reply, size: 200}
-  - {data: "scenes:zh-assistant", size: 500, noise: {restyle: 0.25, ramble: 0.05}}
 noise: {drop_turn: 0.08, interrupt: 0.04, ramble: 0.02, lengthen: 0.18, restyle: 0.35}
 
 dev:
