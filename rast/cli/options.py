@@ -20,7 +20,7 @@ Json = Annotated[bool, Option("--json", help="Print JSON.")]
 DataDir = Annotated[
     Path | None, Option(help="A local copy of the corpus, or a folder with one folder for each corpus.")
 ]
-Encoding = Annotated[str, Option(help="The encoding of your file; Chinese Excel saves gbk.")]
+Encoding = Annotated[str, Option(help="Of a text file. Excel saves cp1252 in the West, gbk in China, or utf-16.")]
 Column = Annotated[list[str] | None, Option(help="Map a column of yours, as in utterance=question. Repeatable.")]
 Role = Annotated[
     list[str] | None, Option(help="Map a role of yours, as in support=assistant, =user or =ignore. Repeatable.")
@@ -28,7 +28,7 @@ Role = Annotated[
 Push = Annotated[str | None, Option(metavar="REPO", help="Also upload to this Hub repository, as in org/name.")]
 Public = Annotated[bool, Option("--public", help="Let everyone see the repository. By default it is private.")]
 Port = Annotated[int | None, Option(min=1, max=65535, help="Default: the first free one from 7860.")]
-Output = Annotated[Path | None, Option(help="Write here, as CSV or TSV by extension and otherwise JSON Lines.")]
+Output = Annotated[Path | None, Option(help="Write here: .csv, .tsv, .json, .xlsx, .parquet, or else JSON Lines.")]
 Parser = Annotated[
     str | None,
     Option(help="A text-to-SQL model's Hub id or folder, file.py:function, or the model's name at --endpoint."),
