@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 _CACHE = tempfile.TemporaryDirectory()
 os.environ |= {
+    "HAYSTACK_TELEMETRY_ENABLED": "false",
     "HF_HUB_DISABLE_TELEMETRY": "1",
     "HF_UPDATE_DOWNLOAD_COUNTS": "0",
     **{f"HF_{name}_CACHE": f"{_CACHE.name}/{name}" for name in ("ASSETS", "DATASETS", "MODULES", "METRICS")},
@@ -14,6 +15,7 @@ os.environ |= {
 import pytest  # noqa: E402
 import yaml  # noqa: E402
 from hypothesis import settings  # noqa: E402
+from llm_stand_in import LlmStandIn  # noqa: E402
 from tiny import make_tokenizer, random_model, save_encoder, toy_rows, write_jsonl  # noqa: E402
 from zoo import make_zoo  # noqa: E402
 
@@ -62,6 +64,12 @@ def encoder_folder(tmp_path_factory):
 @pytest.fixture(scope="session")
 def toy_file(tmp_path_factory):
     return write_jsonl(tmp_path_factory.mktemp("rows") / "toy.jsonl", toy_rows())
+
+
+@pytest.fixture
+def llm():
+    with LlmStandIn() as stand_in:
+        yield stand_in
 
 
 @pytest.fixture

@@ -6,7 +6,6 @@ _PACKAGES = {
     "demo": ("gradio", "gradio"),
     "haystack": ("haystack", "haystack-ai"),
     "langchain": ("langchain_core", "langchain-core"),
-    "langgraph": ("langgraph", "langgraph"),
     "llamaindex": ("llama_index.core", "llama-index-core"),
     "onnx": ("onnxruntime", "onnxruntime onnxscript"),
 }
