@@ -41,27 +41,33 @@ class Dir(DialogueBuilder):
 
     def read(self, path: Path, split: str, part: str) -> Iterator[Row]:
         for dialogue in read_json(path):
-            turns = dialogue["rewrite_turn"]
-            texts, tokens = [turn["raw_utt"] for turn in turns], [turn["raw_utt_tok"] for turn in turns]
-            for index, turn in enumerate(turns):
-                # `rast annotate` writes turns that are only context, too.
-                if not turn.get("annotated", True):
-                    continue
-                actions, rewritten, said = turn.get("action") or [], turn["is_rewritten"], tokens[: index + 1]
-                gold = turn["re_utt_tok"] if rewritten else tokens[index]
-                yield {
-                    "context": texts[:index],
-                    "utterance": texts[index],
-                    "rewrite": turn.get("re_utt")
-                    or (spaced(gold, texts[: index + 1], said) if rewritten else texts[index]),
-                    "dialogue_id": f"{part}-{split}-{dialogue['dialog_idx']}",
-                    "turn": index + 1,
-                    "source": part,
-                    "db_id": turn["db_id"],
-                    "query": turn["query"],
-                    "categories": list(dict.fromkeys(str(a["type"]) for a in actions if a.get("type") is not None)),
-                    "hand_input": bool(turn.get("useHandInput")),
-                    "trace": json.dumps(actions, ensure_ascii=False),
-                    "trace_spans": trace_spans(actions, index) if actions or not rewritten else None,
-                    "trace_matches": replay(actions, said) == gold,
-                }
+            for row in dialogue_rows(dialogue):
+                yield row | {"dialogue_id": f"{part}-{split}-{row['dialogue_id']}", "source": part}
+
+
+def dialogue_rows(dialogue: Row) -> Iterator[Row]:
+    # DIR's own files have no version, and those of `rast annotate` do.
+    if (version := dialogue.get("format_version", 1)) > 1:
+        raise ValueError(f"format version {version} needs a newer rast")
+    turns = dialogue["rewrite_turn"]
+    texts, tokens = [turn["raw_utt"] for turn in turns], [turn["raw_utt_tok"] for turn in turns]
+    for index, turn in enumerate(turns):
+        # `rast annotate` writes turns that are only context, too.
+        if not turn.get("annotated", True):
+            continue
+        actions, rewritten, said = turn.get("action") or [], turn["is_rewritten"], tokens[: index + 1]
+        gold = turn["re_utt_tok"] if rewritten else tokens[index]
+        yield {
+            "context": texts[:index],
+            "utterance": texts[index],
+            "rewrite": turn.get("re_utt") or (spaced(gold, texts[: index + 1], said) if rewritten else texts[index]),
+            "dialogue_id": str(dialogue["dialog_idx"]),
+            "turn": index + 1,
+            "db_id": turn["db_id"],
+            "query": turn["query"],
+            "categories": list(dict.fromkeys(str(a["type"]) for a in actions if a.get("type") is not None)),
+            "hand_input": bool(turn.get("useHandInput")),
+            "trace": json.dumps(actions, ensure_ascii=False),
+            "trace_spans": trace_spans(actions, index) if actions or not rewritten else None,
+            "trace_matches": replay(actions, said) == gold,
+        }

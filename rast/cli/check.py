@@ -29,7 +29,9 @@ def check(
     names: Annotated[list[str], Argument(metavar="DATA...", help="Labelled files, one for each split; or a corpus.")],
     sample: Annotated[float, Option(min=0, max=100, help="The percentage of rows to review.")] = 6.33,
     seed: int = 0,
-    output: Annotated[Path | None, Option(help="Write every finding here, as CSV, TSV or JSON Lines.")] = None,
+    output: Annotated[
+        Path | None, Option(help="Write every finding here, in the format that the extension names.")
+    ] = None,
     as_json: options.Json = False,
     parser: options.Parser = None,
     tables: Annotated[Path | None, Option(help="Spider's tables.json, for the check with a parser.")] = None,
@@ -75,14 +77,15 @@ def check(
 
 def _located(names: Sequence[str], corpora: "Corpora", with_sql: bool) -> Iterator["Located"]:
     from ..data.checks import Located
-    from ..data.files import first_columns, numbered_rows
+    from ..data.files import first_columns, table_rows
 
     for name in dict.fromkeys(names):
         if name == "-" or Path(name).is_file():
             has_splits = name != "-" and "split" in first_columns(name, corpora.files)
             required = ["rewrite", *["split"] * has_splits, *["db_id", "query"] * with_sql]
-            for line, row in numbered_rows(name, corpora.files, required=required):
-                yield Located(row["split"].strip().lower() if has_splits else name, f"{name}, line {line}", row)
+            with corpora.files.open(name) as table:
+                for line, row in table_rows(table, corpora.files, required=required):
+                    yield Located(row["split"].strip().lower() if has_splits else name, table.place(line), row)
         else:
             for split in corpora.splits(name):
                 for number, row in enumerate(corpora.rows(name, split), 1):

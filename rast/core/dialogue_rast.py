@@ -155,7 +155,7 @@ def content_text(content: Any) -> str:
     """What was said in text, null, a part or a list of parts. Reasoning, tools and media say nothing."""
     content = builtin(content)
     if content is None or isinstance(content, str):
-        return content or ""
+        return str(content or "")
     if isinstance(content, int | float | bytes):
         raise ValueError(f"A message's content must be text, null or a list of parts, not {type(content).__name__}.")
     parts = content if isinstance(content, list | tuple) else [content]

@@ -1,22 +1,25 @@
 """Find the dialogue among a user's columns."""
 
-import ast
 import json
 import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from ..core.dialogue_rast import Dialogue, parse_dialogue
+from ..core.dialogue_rast import HISTORY_KEYS, MESSAGES_KEYS, Dialogue, DialogueLike, Roles, parse_dialogue
+from ..core.transcript_rast import parse_transcript
+from .list_cells import list_cell, strings_cell
 
+LIST_COLUMNS = ("contains", "lacks", "relevant")
 _SYNONYMS = {
-    "conversation_id": ("conversation", "dialogue_id", "dialog_id", "session_id", "chat_id", "conv_id"),
+    "conversation_id": ("conversation", "dialogue_id", "dialog_id", "session_id", "chat_id", "conv_id", "thread_id"),
     "role": ("speaker",),
-    "text": ("content", "message"),
+    "text": ("content", "message", "parts"),
+    "timestamp": ("created_at", "create_time", "sent_at", "datetime", "date_time", "ts", "time", "date", "时间"),
 }
-_NAMES: tuple[str, ...] = ("context", "utterance", "rewrite", "prediction", "messages", *_SYNONYMS)
+_NAMES: tuple[str, ...] = ("context", "utterance", "rewrite", "prediction", "messages", *_SYNONYMS, *LIST_COLUMNS)
 _NAMES += ("db_id", "query", "gold", "predicted", "interaction", "split")
+OUR_NAMES = {*_NAMES, *HISTORY_KEYS, *MESSAGES_KEYS, *(name for names in _SYNONYMS.values() for name in names)}
 _NUMBERED = re.compile(r"context_?(\d+)")
-_LOOKS_LIKE_A_LIST = re.compile(r"""\s*\[\s*(?:["'{]|\]\s*$)""")
 
 
 def plain_name(name: str) -> str:
@@ -54,10 +57,17 @@ class Columns:
         # A column that was given one job does not keep the job of its own name too.
         self._theirs = {ours: names for ours, names in self._theirs.items() if names not in chosen.values()} | chosen
         for ours, others in _SYNONYMS.items():
-            if other := next((name for name in (ours, *others) if name in self._theirs), None):
-                self._theirs[ours] = self._theirs[other]
+            self._stand_in(ours, others)
         numbered = sorted((int(match[1]), name) for name in self._theirs if (match := _NUMBERED.fullmatch(name)))
         self._turns = [name for _, name in numbered]
+        # These names have other uses, so they count only where a layout would lack a column.
+        if "utterance" not in self:
+            self._stand_in("role", ("from", "sender", "author"))
+            self._stand_in("text", ("value",))
+        if not (self.is_chat_log or "messages" in self or "context" in self or self._turns):
+            self._stand_in("context", HISTORY_KEYS)
+        if not (self.is_chat_log or "utterance" in self):
+            self._stand_in("messages", (*MESSAGES_KEYS, "transcript"))
         for name in required:
             self._require(name)
 
@@ -73,6 +83,13 @@ class Columns:
         if self.is_chat_log:
             self._require("conversation_id")
         elif "messages" not in self:
+            if not ("utterance" in self or "context" in self or self._turns):
+                if "role" in self:
+                    self._require("text")
+                raise ValueError(
+                    f"no 'utterance' column; found {self._listed()}. Map yours with --column utterance=NAME and "
+                    "context=NAME, with messages=NAME, or for a chat log with conversation_id=, role= and text=NAME"
+                )
             self._require("utterance")
             if needs_context and not self._turns:
                 self._require("context")
@@ -85,24 +102,43 @@ class Columns:
             raise ValueError(
                 f"'{first}' and '{others[0]}' could both be the {name}; choose with --column {name}={first}"
             )
-        return fields[first]
+        # A column without a name is left out of the rows in which it is empty.
+        return fields.get(first, "")
 
     def text(self, fields: Mapping[str, Any], name: str, null: str | None = None) -> str:
         value = self.value(fields, name)
         value = null if value is None else value
         if not isinstance(value, str):
-            raise ValueError(f"the {name} must be text, not {json.dumps(value):.40}")
-        return value
+            raise ValueError(f"the {name} must be text, not {json.dumps(value, default=str):.40}")
+        return str(value)
+
+    def strings(self, fields: Mapping[str, Any], name: str) -> Any:
+        value = self.value(fields, name)
+        return strings_cell(value, name) if isinstance(value, str) else value
+
+    def timestamp(self, fields: Mapping[str, Any]) -> Any:
+        """A number under `time` is as likely a duration."""
+        theirs = self._theirs["timestamp"][0] if "timestamp" in self else ""
+        value = fields.get(theirs)
+        return None if plain_name(theirs) == "time" and re.fullmatch(r"\d{1,8}(?:\.\d+)?", str(value)) else value
 
     def dialogue(self, fields: Mapping[str, Any]) -> Dialogue:
+        return parse_dialogue(self.turns(fields, {}))
+
+    def turns(self, fields: Mapping[str, Any], roles: Roles) -> DialogueLike:
+        """What `parse_dialogue` takes."""
         if "utterance" not in self:
-            return parse_dialogue(_turns(self.value(fields, "messages"), "messages"))
+            return _turns(self.value(fields, "messages"), "messages", roles)
         if self._turns:
             context = [self.text(fields, name, null="") for name in self._turns]
         else:
             column = next((name for name in ("context", "messages") if name in self), None)
-            context = _turns(self.value(fields, column), column) if column else []
-        return parse_dialogue({"context": context, "utterance": self.text(fields, "utterance")})
+            context = _turns(self.value(fields, column), column, roles) if column else []
+        return {"context": context, "utterance": self.text(fields, "utterance")}
+
+    def _stand_in(self, ours: str, others: Iterable[str]) -> None:
+        if other := next((name for name in (ours, *others) if name in self), None):
+            self._theirs[ours] = self._theirs[other]
 
     def _named(self, theirs: str, ours: str) -> str:
         if theirs in self._found:
@@ -119,23 +155,15 @@ class Columns:
         return ", ".join(f"'{name:.40}'" for name in self._found[:30]) or "none"
 
 
-def _turns(cell: Any, column: str) -> Any:
-    """A cell holds a JSON list, a list as pandas writes it, or one turn."""
+def _turns(cell: Any, column: str, roles: Roles) -> Any:
+    """A cell holds a list, or else one turn of context or a transcript of messages."""
     if not isinstance(cell, str):
         return cell
-    if not _LOOKS_LIKE_A_LIST.match(cell):
-        if column == "messages":
-            raise ValueError("the messages must be a JSON list")
-        return [cell] if cell.strip() else []
-    try:
-        return json.loads(cell, strict=False)
-    except (ValueError, RecursionError) as error:
-        problem = f"the {column} starts like a JSON list but is not one ({error})"
-    try:
-        turns = ast.literal_eval(cell.strip())
-    except (ValueError, SyntaxError, RecursionError):
-        raise ValueError(problem) from None
-    # Python would join the turns of `['a' 'b']` into one.
-    if repr(turns) != cell.strip():
-        raise ValueError(problem)
+    if (turns := list_cell(cell, column)) is not None:
+        return turns
+    if column != "messages":
+        return [str(cell)] if cell.strip() else []
+    turns = parse_transcript(cell, roles)
+    if all(isinstance(turn, str) for turn in turns):
+        raise ValueError("the messages must be a JSON list, or turns that open with a speaker such as 'User:'")
     return turns

@@ -1,24 +1,26 @@
 """Find labelled rows by a corpus's name or by a path."""
 
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-
-import datasets
+from typing import TYPE_CHECKING, Any
 
 from ..core.dialogue_rast import parse_dialogue
-from ..dataset_scripts import BUILDERS, DialogueBuilder
-from ..dataset_scripts.base import local_folder, text_lines
 from .files import FileOptions, first_columns, read_rows
+from .formats.table import need
 from .rows import Row
+
+if TYPE_CHECKING:
+    from ..dataset_scripts import DialogueBuilder
 
 _RECENT_TURNS = 3
 _SPLIT_NAMES = {"dev": "validation", "valid": "validation"}
 
 
 def is_corpus(name: str) -> bool:
-    return name.partition(":")[0] in BUILDERS
+    # Most paths are ruled out without `datasets`, which is slow to import and not in the slim install.
+    corpus = name.partition(":")[0]
+    return corpus.isidentifier() and corpus in _builders()
 
 
 @dataclass(frozen=True)
@@ -28,21 +30,21 @@ class Corpora:
     data_dir: Path | None = None
     files: FileOptions = field(default_factory=FileOptions)
 
-    def builder(self, name: str) -> DialogueBuilder:
+    def builder(self, name: str) -> "DialogueBuilder":
         """`name` is a corpus, or `corpus:config`."""
         corpus, _, config = name.partition(":")
-        if corpus not in BUILDERS:
-            raise ValueError(f"'{name}' is neither a file nor a corpus. The corpora are {', '.join(BUILDERS)}.")
-        configs = BUILDERS[corpus].builder_configs
+        if corpus not in (builders := _builders()):
+            raise ValueError(f"'{name}' is neither a file nor a corpus. The corpora are {', '.join(builders)}.")
+        configs = builders[corpus].builder_configs
         if config and config not in configs:
             raise ValueError(f"{corpus} has no config '{config}'; it has {', '.join(configs) or 'none'}.")
-        return BUILDERS[corpus](config_name=config or None, data_dir=self.data_dir)
+        return builders[corpus](config_name=config or None, data_dir=self.data_dir)
 
     def splits(self, name: str) -> list[str]:
         """A file has the one split `train`, as in `load_dataset`."""
         if _is_file(name):
             return ["train"]
-        return list(datasets.load_dataset(name) if _is_export(name) else self.builder(name).split_files())
+        return list(_load_export(name) if _is_export(name) else self.builder(name).split_files())
 
     def rows(self, name: str, split: str, required: Sequence[str] = ("rewrite",)) -> list[Row]:
         """A split of a corpus or of an exported folder, or all of a file, which may lie under `data_dir`."""
@@ -51,7 +53,7 @@ class Corpora:
             return list(read_rows(name, self.files, required=required))
         split = _SPLIT_NAMES.get(split, split)
         if _is_export(name):
-            return datasets.load_dataset(name, split=split).to_list()
+            return _load_export(name, split).to_list()
         return list(self.builder(name).rows(split))
 
     def is_labelled(self, name: str) -> bool:
@@ -61,11 +63,13 @@ class Corpora:
         """The rows of each dialogue in a file, or in `<data_dir>/<name>/dialogues.jsonl`, without rewrites."""
         path = Path(self._located(name))
         if not path.is_file() and self.data_dir:
+            from ..dataset_scripts.base import local_folder
+
             path = local_folder(self.data_dir, name) / "dialogues.jsonl"
         if not path.is_file():
             raise FileNotFoundError(f"No unlabelled dialogues: put them in <--data-dir>/{name}/dialogues.jsonl.")
         if "turns" in first_columns(path, self.files):
-            return [_turn_rows(turns) for turns in _dialogues(path)]
+            return [_turn_rows(turns) for turns in _dialogues(path, self.files)]
         return [[{key: row[key] for key in row if key != "rewrite"}] for row in read_rows(path, self.files)]
 
     def _located(self, name: str) -> str:
@@ -73,13 +77,28 @@ class Corpora:
         return str(under) if not is_corpus(name) and not _is_file(name) and under.is_file() else name
 
 
-def _dialogues(path: Path) -> Iterator[list[str]]:
-    for number, line in text_lines(path):
-        try:
-            context, utterance = parse_dialogue(json.loads(line)["turns"])
-        except (ValueError, KeyError, TypeError):
-            raise ValueError(f"{path}, line {number}: expected a JSON object with a list of 'turns'.") from None
-        yield [*context, utterance]
+def _builders() -> dict[str, type["DialogueBuilder"]]:
+    need("datasets", "A name that is no file, such as a corpus's,")
+    from ..dataset_scripts import BUILDERS
+
+    return BUILDERS
+
+
+def _load_export(folder: str, split: str | None = None) -> Any:
+    need("datasets", "An exported folder")
+    import datasets
+
+    return datasets.load_dataset(folder, split=split)
+
+
+def _dialogues(path: Path, options: FileOptions) -> Iterator[list[str]]:
+    with options.open(path) as table:
+        for line, fields, _ in table:
+            try:
+                context, utterance = parse_dialogue(fields["turns"], options.roles)
+            except (ValueError, KeyError):
+                raise ValueError(f"{table.place(line)}: expected a JSON object with a list of 'turns'.") from None
+            yield [*context, utterance]
 
 
 def _turn_rows(turns: list[str]) -> list[Row]:

@@ -1,6 +1,7 @@
 """Write a corpus as a Parquet folder that `load_dataset` opens, locally or from the Hub."""
 
 import hashlib
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -51,11 +52,19 @@ def export_dataset(name: str, folder: Path, corpora: Corpora) -> None:
         entries.append({"config_name": config, "data_files": files, "description": f"sha256 {digest.hexdigest()}"})
     entries[0]["default"] = True
 
-    metadata: dict[str, Any] = {_MARK: FORMAT_VERSION, "tags": ["dialogue-rewriting"], "configs": entries}
+    metadata: dict[str, Any] = {
+        _MARK: FORMAT_VERSION,
+        "license": "unknown",
+        "tags": ["dialogue-rewriting"],
+        "configs": entries,
+    }
     title, origin = Path(name).stem, ""
     if builder := BUILDERS.get(name.partition(":")[0]):
-        metadata["language"] = [builder.language]
-        origin = f"Collected and labelled by {builder.credit}. Licence: {builder.licence}. Source: <{builder.url}>."
+        languages = builder.language.split(", ")
+        metadata["language"] = [language for language in languages if language in configs] or languages
+        metadata["license"] = _licence_id(builder.licence)
+        source = f"<{builder.url}>" if "://" in builder.url else f"`{builder.url}`"
+        origin = f"Credit: {builder.credit}. Licence: {builder.licence}. Source: {source}."
     sizes = (
         f"| {config} | {split} | {len(rows)} |" for config, splits in configs.items() for split, rows in splits.items()
     )
@@ -63,6 +72,13 @@ def export_dataset(name: str, folder: Path, corpora: Corpora) -> None:
     (folder / "README.md").write_text(
         f"---\n{yaml.safe_dump(metadata, sort_keys=False)}---\n\n{card}", encoding="utf-8"
     )
+
+
+def _licence_id(licence: str) -> str:
+    """The Hub's name for it."""
+    if re.fullmatch(r"MIT|Apache-2\.0|CC BY(?:-[A-Z]{2})* \d\.0", licence):
+        return licence.lower().replace(" ", "-")
+    return "unknown" if licence.startswith("none") else "other"
 
 
 def _check_ours(folder: Path) -> None:

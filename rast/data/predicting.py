@@ -11,7 +11,7 @@ from ..core.edits_rast import RewriteResult
 from .columns import plain_name
 from .files import FileOptions, Record, read_records
 from .output import write_rows
-from .tables import Table, open_table
+from .tables import Table
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -40,7 +40,7 @@ def rewrite_file(
         for record in read_records(table, options, keep_errors=keep_errors):
             if clash := next((name for name in record.fields if plain_name(name) in ours), None):
                 raise ValueError(
-                    f"{table.name}, line {record.line}: there is already a column '{clash}'. "
+                    f"{table.place(record.line)}: there is already a column '{clash}'. "
                     "Set ours apart with --prefix, such as --prefix rast_."
                 )
             yield record
@@ -56,9 +56,9 @@ def rewrite_file(
                 names = (*_ADDED, *_free(_OPTIONAL, prefix, record.fields))
                 yield {**record.fields, **{prefix + name: values[name] for name in names}}
 
-    with open_table(source, options.encoding) as table:
+    with options.open(source) as table:
         header = table.header or []
-        write_rows(rows(table), output, header=header and [*header, *added], verbatim=header)
+        write_rows(rows(table), output, header=header and [*header, *added], verbatim=header, delimiter=table.delimiter)
     return errors
 
 

@@ -3,6 +3,7 @@ import re
 
 import datasets
 import pytest
+from tiny import ROOT
 
 from rast.data.corpora import Corpora
 from rast.dataset_scripts import BUILDERS
@@ -103,3 +104,14 @@ def test_train_on_one_half_and_score_the_other(rast, folder, encoder_folder, tmp
         "none": 2,
     }
     assert list(report["by"]["turn"]) == ["1", "2", "3", "4"]
+
+
+def test_our_own_export_is_checked_and_trained_on_as_it_is(rast, recipe, tmp_path):
+    export = ROOT / "tests/fixtures/dir-export-v1/sparc_train.json"
+    rows, built = Corpora().rows(str(export), "train"), Corpora(export.parent).rows("dir:sparc", "train")
+    assert [row["rewrite"] for row in rows] == [row["rewrite"] for row in built]
+    assert (rows[0]["context"], rows[0]["rewrite"]) == (["Show red kites <script>$x$"], "Count the red kites.")
+    report = json.loads(rast("data", "check", export, "--json", "--sample", 100).out)
+    assert (report["rows"], report["sample"][0]["place"]) == (len(built), f"{export}, item 1")
+    assert rast("train", recipe(max_steps=1), "--data", export, "--dev-data", export).status == 0
+    assert (tmp_path / "out/model.safetensors").is_file()

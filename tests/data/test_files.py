@@ -4,8 +4,10 @@ import json
 
 import pytest
 from tiny import read_jsonl, write_jsonl
+from typer.main import get_command
 
 from rast import Rewriter
+from rast.cli import app
 from rast.data.files import FileOptions, read_rows
 
 CLEAN = 'context,utterance\n"[""007"", ""西安""]",NA\n'
@@ -111,3 +113,20 @@ def test_our_csv_cells_are_no_formulas_and_score_as_written(rast, model_folder, 
 
 def test_an_unknown_model_gives_one_line(rast):
     assert "give a bundled name" in rast("rewrite", "--model", "zhh", "a", "b").error
+
+
+def test_a_role_is_mapped_on_the_command_line(rewrite):
+    log = "conversation_id,role,text\n1,user,red kite\n1,desk,big\n1,user,it\n"
+    assert "unknown role 'desk'" in rewrite(log).error
+    mapped, clean = rewrite(log, "--role", "Desk=assistant"), rewrite(log.replace("desk", "assistant"))
+    assert mapped.out.replace('"desk"', '"assistant"') == clean.out
+
+
+def test_every_command_that_maps_columns_maps_roles():
+    def flags(command):
+        yield command.name, {flag for parameter in command.params for flag in parameter.opts}
+        for subcommand in getattr(command, "commands", {}).values():
+            yield from flags(subcommand)
+
+    readers = {name: "--role" in found for name, found in flags(get_command(app)) if "--column" in found}
+    assert readers == dict.fromkeys(["rewrite", *readers], True)

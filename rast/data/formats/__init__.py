@@ -1,0 +1,1 @@
+"""One module for each file format. Each imports its library only when it is used."""
