@@ -3,8 +3,11 @@
 import asyncio
 from typing import Any
 
+from ..core.edits_rast import RewriteResult
+from ..inference.fallback import Fallback
 from ..inference.rewriter import AUTO, Rewriter
 from ..support.extras import require
+from .arguments import as_rewriter
 
 require("llamaindex")
 
@@ -12,15 +15,13 @@ from llama_index.core.base.base_query_engine import BaseQueryEngine  # noqa: E40
 from llama_index.core.chat_engine import CondenseQuestionChatEngine  # noqa: E402
 from llama_index.core.llms import ChatMessage, MockLLM  # noqa: E402
 
-# Other providers' names for the assistant.
-_ROLES = {"chatbot": "assistant", "model": "assistant"}
-
 
 class RastChatEngine(CondenseQuestionChatEngine):
-    """Rewrites each message to stand alone, and gives it to a query engine."""
+    """Rewrites each message to stand alone, and gives it to a query engine. `last_result` is the newest rewrite."""
 
     rewriter: Rewriter
     threshold: float | None
+    last_result: RewriteResult | None = None
 
     @classmethod
     def from_defaults(
@@ -29,20 +30,26 @@ class RastChatEngine(CondenseQuestionChatEngine):
         *,
         rewriter: Rewriter | str = AUTO,
         threshold: float | None = None,
+        fallback: Fallback | None = None,
+        min_confidence: float | None = None,
         **options: Any,
     ) -> "RastChatEngine":
         """`options` are those of `CondenseQuestionChatEngine`, such as `memory`, `chat_history` and `verbose`."""
         # The base class wants an LLM, but only reads the size of the memory from it.
         engine = super().from_defaults(query_engine, **{"llm": MockLLM(), **options})
         assert isinstance(engine, cls)
-        engine.rewriter = rewriter if isinstance(rewriter, Rewriter) else Rewriter.from_pretrained(rewriter)
+        engine.rewriter = as_rewriter(rewriter, fallback, min_confidence)
         engine.threshold = threshold
         return engine
 
+    def reset(self) -> None:
+        super().reset()
+        self.last_result = None
+
     def _condense_question(self, chat_history: list[ChatMessage], last_message: str) -> str:
-        dialogue = [{"role": _ROLES.get(m.role.value, m.role.value), "content": m.content} for m in chat_history]
-        dialogue.append({"role": "user", "content": last_message})
-        return self.rewriter.rewrite(dialogue, threshold=self.threshold).text
+        dialogue = {"context": chat_history, "utterance": last_message}
+        self.last_result = result = self.rewriter.rewrite(dialogue, threshold=self.threshold)
+        return result.text
 
     async def _acondense_question(self, chat_history: list[ChatMessage], last_message: str) -> str:
         return await asyncio.to_thread(self._condense_question, chat_history, last_message)

@@ -48,7 +48,7 @@ def rewrite_request(value: Any) -> tuple[RewriteRequest, Asked]:
 def batch_request(value: Any) -> tuple[BatchRequest, list[Asked]]:
     body, asked = _checked(BatchRequest, value), []
     if len(body.dialogues) > MAX_BATCH:
-        raise RequestError(413, "too_large", f"A batch has at most {MAX_BATCH} dialogues, not {len(body.dialogues)}.")
+        raise ValueError(f"A batch has at most {MAX_BATCH} dialogues, not {len(body.dialogues)}.")
     for index, dialogue in enumerate(body.dialogues):
         try:
             asked.append(_asked(dialogue))

@@ -19,24 +19,27 @@ class Prompt(NamedTuple):
 
 
 class _Headings(NamedTuple):
-    """A template that has the history under one heading and the utterance under the next. Each is a pattern."""
+    """A template that has the history under one heading and the utterance under the next.
+
+    The utterance runs to the last match of the first of the patterns `ends` that has any.
+    """
 
     history: str
     utterance: str
-    end: str
+    ends: Sequence[str]
     reply: Reply = str
     has_examples: bool = False
 
 
 _TEMPLATES = (
     # Spring AI
-    _Headings("Conversation history", "Follow-up query", r"^[ \t]*Standalone query[:：]"),
+    _Headings("Conversation history", "Follow-up query", [r"^[ \t]*Standalone query[:：]"]),
     # LangChain4j, whose last paragraph or line is an instruction
-    _Headings("Conversation", "User query", r"\n\n|\Z"),
+    _Headings("Conversation", "User query", [r"\n\n", r"\n", r"\Z"]),
     # FastGPT
-    _Headings("历史记录", "原问题", r"^[ \t]*检索词[:：]", lambda text: json_text([text]), has_examples=True),
+    _Headings("历史记录", "原问题", [r"^[ \t]*检索词[:：]"], lambda text: json_text([text]), has_examples=True),
     # LangChain's ConversationalRetrievalChain
-    _Headings("Chat History", "Follow Up Input", r"^[ \t]*Standalone question[:：]"),
+    _Headings("Chat History", "Follow Up Input", [r"^[ \t]*Standalone question[:：]"]),
 )
 # Instructions may mention the tag too, but then no speaker follows it.
 _OPENING_TAG, _CLOSING_TAG = re.compile(r"<chat_history>\s*+(?=\w+[:：])"), "</chat_history>"
@@ -103,11 +106,11 @@ def _headed(text: str, template: _Headings) -> _Reading | None:
     if not (histories := _headings(template.history, text[: asking.start()])):
         return None
     rest = text[asking.end() :].strip()
-    if not (ends := [found.start() for found in re.finditer(template.end, rest, re.MULTILINE)]):
+    if not (ends := next(filter(None, ([*re.finditer(end, rest, re.MULTILINE)] for end in template.ends)), None)):
         return None
 
     def read() -> Prompt:
-        utterance = rest[: max(end for end in ends if end < len(rest) or len(ends) == 1)].strip()
+        utterance = rest[: ends[-1].start()].strip()
         if not utterance:
             raise ValueError(f"The prompt has no text after '{template.utterance}'.")
         history = text[histories[-1 if template.has_examples else 0].end() : asking.start()]

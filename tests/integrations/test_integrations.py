@@ -53,6 +53,42 @@ def test_the_runnable_reads_only_what_was_said(rewriter, expected):
         (PromptTemplate.from_template("Condense: {input}") | runnable).invoke({"input": QUESTION})
 
 
+@pytest.mark.parametrize(
+    "asked",
+    [
+        HumanMessage(QUESTION),
+        [HumanMessage(QUESTION)],
+        {"role": "user", "content": QUESTION},
+        ("human", QUESTION),
+        [{"type": "image", "base64": "AA==", "mime_type": "image/png"}, {"type": "text", "text": QUESTION}],
+    ],
+)
+def test_the_input_may_be_a_message_or_its_parts(rewriter, expected, asked):
+    runnable, value = RastRunnable(rewriter), {"input": asked, "chat_history": HISTORY}
+    chain = HISTORY_PROMPT | runnable
+    assert runnable.invoke(value) == chain.invoke(value) == asyncio.run(chain.ainvoke(value)) == expected
+
+
+def test_the_runnable_takes_bound_settings_and_gives_the_whole_result(rewriter, expected):
+    runnable, state = RastRunnable(rewriter), {"messages": [*HISTORY, ("user", QUESTION)]}
+    assert runnable.invoke(state) == expected
+    bound = runnable.bind(threshold=1)
+    assert [bound.invoke(state), asyncio.run(bound.ainvoke(state))] == [*bound.stream(state), *bound.batch([state])]
+    assert bound.invoke(state) == QUESTION
+    whole = RastRunnable(rewriter, full_result=True).invoke(state)
+    assert whole == runnable.bind(full_result=True).invoke(state) == rewriter.rewrite(state)
+
+
+def test_both_adapters_take_a_fallback(model_folder, rewriter):
+    unsure = {"fallback": lambda messages: messages[1]["role"], "min_confidence": 1}
+    assert RastRunnable(model_folder, **unsure).invoke({"input": QUESTION, "chat_history": HISTORY}) == "assistant"
+    history = [ChatMessage(text, role=role) for role, text in (HISTORY[0], ("chatbot", "A bird."))]
+    engine = RastChatEngine.from_defaults(Echo(), rewriter=model_folder, chat_history=history, **unsure)
+    assert (engine.chat(QUESTION).response, engine.last_result.source) == ("assistant", "fallback")
+    with pytest.raises(ValueError, match="from_pretrained"):
+        RastRunnable(rewriter, **unsure)
+
+
 class Echo(CustomQueryEngine):
     def custom_query(self, query_str):
         return query_str

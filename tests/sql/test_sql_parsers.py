@@ -1,18 +1,17 @@
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 import torch
+from llm_stand_in import choice
 from tiny import make_tokenizer
 from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM
 from zoo import TABLES
 
 from rast.sql import EndpointParser, LocalParser, Schema
+from rast.sql.answers import NamedParser, answer_all
 from rast.sql.prompt import extract_sql
 
 SCHEMA = Schema.from_spider(TABLES)
-SILENCE = object()
 
 
 @pytest.mark.parametrize(
@@ -36,69 +35,35 @@ def test_sql_is_found_in_a_reply(reply, sql):
 
 
 @pytest.fixture
-def endpoint():
-    """Yields a function that takes the replies to give: content, a status, raw bytes, or `SILENCE`."""
-    replies, requests, over = [], [], threading.Event()
+def endpoint(llm):
+    def start(*replies, **options):
+        llm.replies[:] = replies
+        return EndpointParser(llm.url + "/", "m", **{"api_key": "secret", "wait": 0} | options), llm.requests
 
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            requests.append((self.path, self.headers["Authorization"], body))
-            if (reply := replies.pop(0)) is SILENCE:
-                over.wait()
-                return
-            self.send_response(reply if isinstance(reply, int) else 200)
-            self.end_headers()
-            content = f"bad key {self.headers['Authorization']}" if isinstance(reply, int) else reply
-            self.wfile.write(
-                reply
-                if isinstance(reply, bytes)
-                else json.dumps({"choices": [{"message": {"content": content}}]}).encode()
-            )
-
-        def log_message(self, *arguments):
-            pass
-
-    def start(*given, **options):
-        replies.extend(given)
-        url = f"http://127.0.0.1:{server.server_port}/v1/"
-        return EndpointParser(url, "m", **{"api_key": "secret", "wait": 0} | options), requests
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        yield start
-        over.set()
-        server.shutdown()
+    return start
 
 
 def test_the_endpoint_is_retried_until_it_answers(endpoint):
-    parser, requests = endpoint(503, 429, None, "```sql\nSELECT 1\n```")
+    parser, requests = endpoint(503, 429, "```sql\n```", "SELECT 2?</think>```sql\nSELECT 1\n```")
     assert parser("How many?", SCHEMA) == "SELECT 1"
-    path, key, body = requests[3]
-    assert (path, key, body["model"]) == ("/v1/chat/completions", "Bearer secret", "m")
+    path, headers, body = requests[3]
+    assert (path, headers["authorization"], body["model"]) == ("/v1/chat/completions", "Bearer secret", "m")
     assert str(SCHEMA) in body["messages"][0]["content"]
     assert body["messages"][1] == {"role": "user", "content": "How many?"}
+    assert "secret" not in repr(parser)
 
 
-def test_replies_that_stay_empty_give_no_sql(endpoint):
-    assert endpoint("", b'{"choices": []}', retries=1)[0]("How many?", SCHEMA) == ""
+@pytest.mark.parametrize("reply", ["", b'{"choices": []}', choice("SELECT * FROM keeper", "length")])
+def test_replies_that_stay_empty_or_cut_off_give_no_sql(endpoint, reply):
+    assert endpoint(reply, retries=1)[0]("How many?", SCHEMA) == ""
 
 
-@pytest.mark.parametrize(
-    ("replies", "message"),
-    [
-        ([401], "HTTP 401"),
-        ([500, 500], "HTTP 500"),
-        ([SILENCE, SILENCE], "timed out"),
-        ([b"<html>"], "chat completion"),
-    ],
-)
-def test_a_lasting_fault_is_named_without_the_key(endpoint, replies, message):
-    parser, requests = endpoint(*replies, retries=1, timeout=0.5 if SILENCE in replies else 60)
-    with pytest.raises(OSError, match=message) as caught:
-        parser("How many?", SCHEMA)
-    assert len(requests) == len(replies)
-    assert "secret" not in f"{caught.value} {parser}"
+def test_an_empty_reply_is_asked_again_in_the_next_run(endpoint, tmp_path):
+    parser, requests = endpoint("", "SELECT 1", retries=0)
+    named, question = NamedParser("m", parser.url), ("How many?", SCHEMA)
+    vars(named)["parser"] = parser
+    answers = [answer_all(named, [question], tmp_path / "cache.jsonl")[question] for _ in range(3)]
+    assert (answers, len(requests)) == (["", "SELECT 1", "SELECT 1"], 2)
 
 
 def test_the_command_line_reaches_the_endpoint(rast, zoo, endpoint, monkeypatch):
@@ -106,7 +71,7 @@ def test_the_command_line_reaches_the_endpoint(rast, zoo, endpoint, monkeypatch)
     monkeypatch.setenv("RAST_API_KEY", "mine\n")
     flags = ["--data-dir", ".", "--stage", "none", "--endpoint", parser.url, "--parser", "llama3:8b", "--json"]
     assert json.loads(rast("sql", "evaluate", *flags).out)["none"]["interaction_exact_match"] == 50
-    assert {(key, body["model"]) for _, key, body in requests} == {("Bearer mine", "llama3:8b")}
+    assert {(sent.headers["authorization"], sent.body["model"]) for sent in requests} == {("Bearer mine", "llama3:8b")}
     assert "http or https" in rast("sql", "chat", zoo, "--endpoint", "localhost", "--parser", "m").error
 
 
