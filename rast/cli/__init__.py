@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import typer
 
 from .. import __version__
-from ..support.extras import MissingExtraError
+from ..support.extras import MissingExtraError, is_installed, not_in_slim_install
 from . import annotate, data, demo, evaluate, export, rewrite, serve, sql, train
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -50,6 +50,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 130
     except typer.TyperException as error:
         return _fail(error.format_message(), 2)
+    except ModuleNotFoundError as error:
+        if is_installed("torch") or os.environ.get("RAST_DEBUG"):
+            raise
+        return _fail(str(not_in_slim_install(str(error.name).partition(".")[0])), 1)
     except (ValueError, OSError, MissingExtraError) as error:
         if os.environ.get("RAST_DEBUG"):
             raise

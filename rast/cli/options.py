@@ -15,7 +15,7 @@ Threshold = Annotated[
     float | None, Option(min=0, max=1, help="Change an utterance from this score on. Default: the model's.")
 ]
 Device = Annotated[str, Option(help="A torch device, such as cuda.")]
-Backend = Annotated[str, Option(help="torch, or onnx for the encoder in int8 on ONNX Runtime.")]
+Backend = Annotated[str, Option(help="auto, torch, onnx, or onnx-int8, which is faster and less exact.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 DataDir = Annotated[
     Path | None, Option(help="A local copy of the corpus, or a folder with one folder for each corpus.")

@@ -9,10 +9,6 @@ _PACKAGES = {
     "llamaindex": ("llama_index.core", "llama-index-core"),
     "onnx": ("onnxruntime", "onnxruntime onnxscript"),
 }
-# What `pip install .` has and the slim install lacks.
-FULL_INSTALL = set(
-    "accelerate datasets evaluate onnx onnxscript peft rapidfuzz sacrebleu sqlglot torch transformers".split()
-)
 
 
 class MissingExtraError(ImportError):
