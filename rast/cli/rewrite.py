@@ -20,7 +20,7 @@ logger = logging.getLogger(__name__)
 
 def rewrite(
     turns: Annotated[list[str] | None, Argument(help="The turns of one dialogue, oldest first.")] = None,
-    source: Annotated[str | None, Option("--input", help="A JSON Lines, CSV or TSV file; - is stdin.")] = None,
+    source: Annotated[str | None, Option("--input", help="JSON, CSV, TSV, xlsx or Parquet; - is stdin.")] = None,
     output: options.Output = None,
     model: options.Model = "auto",
     threshold: options.Threshold = None,

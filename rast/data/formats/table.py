@@ -62,7 +62,7 @@ def header_score(cells: Iterable[str], names: Collection[str]) -> int:
 
 def find_header(rows: Iterable[Sequence[str]], names: Collection[str]) -> int:
     """The header's index among the first rows. A title, or a few, may stand above it."""
-    ranks = []
+    ranks: list[tuple[bool, bool, int]] = []
     for cells in rows:
         filled = [cell for cell in cells if cell.strip()]
         if (score := header_score(filled, names)) == 2:
