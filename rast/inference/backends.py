@@ -12,7 +12,7 @@ from ..support.extras import is_installed, require_torch
 from .loading import bundled_names, find_model, load_model
 
 AUTO = "auto"
-BACKENDS = (AUTO, "torch", "onnx")
+BACKENDS = (AUTO, "torch", "onnx", "onnx-int8")
 
 Loaded = tuple[Proposer, RastProcessor]
 
@@ -38,7 +38,7 @@ class Loader:
         if threads is not None:
             if backend == "torch" or not isinstance(threads, int) or threads < 1:
                 raise ValueError("threads is a count from 1, for the onnx backend. For torch, set OMP_NUM_THREADS.")
-            backend = "onnx"
+            backend = "onnx" if backend == AUTO else backend
         if backend == "torch":
             require_torch("The torch backend")
         if str(device) != "cpu":
@@ -46,7 +46,7 @@ class Loader:
             from .devices import find_device
 
             device = find_device(device)
-            if backend == "onnx" and device.type != "cpu":
+            if backend.startswith("onnx") and device.type != "cpu":
                 raise ValueError(f"The onnx backend runs on the CPU: use the torch backend on {device}.")
         return cls(str(device), backend, threads, *hub)
 
@@ -56,7 +56,7 @@ class Loader:
     def backend_for(self, name: str | Path) -> str:
         if self.backend != AUTO:
             return self.backend
-        suits = not is_installed("torch", "transformers")
+        suits = name in bundled_names() or not is_installed("torch", "transformers")
         return "onnx" if suits and self.device == "cpu" and is_installed("onnxruntime") else "torch"
 
     def for_another_process(self, name: str | Path) -> tuple[str | Path, "Loader"]:
@@ -75,10 +75,10 @@ class Loader:
 
     def _load(self, name: str | Path) -> Loaded:
         model: Any
-        if self.backend_for(name) == "onnx":
+        if (backend := self.backend_for(name)) != "torch":
             from .onnx_backend.model import load_onnx_model
 
-            model, tokenizer = load_onnx_model(name, self.revision, self.threads, **self._hub())
+            model, tokenizer = load_onnx_model(name, self.revision, self.threads, backend == "onnx-int8", **self._hub())
         else:
             model, tokenizer = load_model(name, self.revision, **self._hub())
             if self.device.startswith("cuda"):

@@ -3,13 +3,38 @@
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
+from safetensors import safe_open
 from transformers import AutoConfig, AutoTokenizer
 
 from ..core.configuration_rast import RastConfig
+from ..core.heads_rast import RastHeads
 from ..core.modeling_rast import RastModel
+from ..core.tags_rast import Layout
 from .adapter import Adapter, quiet_transformers, with_pretrained_encoder
 from .stored import ADAPTER_FILE, TOKENIZER_FILE, check_tokenizer, download_error, misfit, read_fields, read_json
+
+
+class HeadsSession:
+    """A folder's heads, run like their ONNX graph. The first exports had only the encoder's."""
+
+    def __init__(self, folder: Path) -> None:
+        self._heads, weights = RastHeads(read_config(folder, folder)).eval(), {}
+        for path in folder.glob("*.safetensors"):
+            with safe_open(path, "pt") as file:
+                names = [key for key in file.keys() if key.startswith("heads.")]  # noqa: SIM118
+                weights |= {key.removeprefix("heads."): file.get_tensor(key) for key in names}
+        try:
+            self._heads.load_state_dict(weights)
+        except RuntimeError as error:
+            raise ValueError(f"The heads of {folder} do not fit its config.") from error
+
+    @torch.inference_mode()
+    def run(self, outputs: None, arrays: dict[str, np.ndarray]) -> list[np.ndarray]:
+        states, *layout = map(torch.from_numpy, arrays.values())
+        best = self._heads(states, Layout(*layout), "best")
+        return [tensor.numpy() for tensor in (*best.tags[1:], best.change_logit, best.tag_log_prob)]
 
 
 def read_config(folder: Path, name: str | Path) -> RastConfig:

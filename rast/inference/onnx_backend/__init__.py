@@ -1,4 +1,7 @@
-"""The model on ONNX Runtime: the encoder in int8, and the same heads in fp32."""
+"""The model on ONNX Runtime, without torch: in fp32, or on request with the encoder in int8.
+
+A graph holds no weights, so it serves every model of its architecture. Only making one (`conversion`) needs torch.
+"""
 
 import os
 
