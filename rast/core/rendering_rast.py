@@ -9,7 +9,7 @@ import regex
 from .edits_rast import Edit, Piece
 from .units_rast import PRONOUNS, WORD_CHARACTER, Unit, is_negation, iter_units, unit_key
 
-_ENDS_WORD = regex.compile(rf"""(?:[{WORD_CHARACTER}\p{{M}},.;:!?%)\]}}”’&+#]|[^\s(\[]["'*`])$""", flags=regex.V1)
+_ENDS_WORD = regex.compile(rf"""(?:[{WORD_CHARACTER}\p{{M}},.;:!?%)\]}}”’&+#]|[^\s(\[]["'*`])\Z""", flags=regex.V1)
 _STARTS_WORD = regex.compile(
     rf"""[{WORD_CHARACTER}(\[{{“‘$€£&#@]|["'*`]+{WORD_CHARACTER}|--?\p{{Latin}}""", flags=regex.V1
 )

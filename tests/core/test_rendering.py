@@ -75,3 +75,11 @@ def test_a_phrase_is_inserted_once(utterance, deleted, pieces, expected):
 
 def test_repeats_stay_by_default():
     assert rendered("Is it tea?", [1], {1: ["mint"], 3: ["+of", "mint"]}) == "Is mint tea of mint?"
+
+
+def test_a_line_break_needs_no_space_after_it():
+    assert rendered("Who built\nit?", [2], {2: ["the dam"]}) == "Who built\nthe dam?"
+
+
+def test_a_flag_is_set_off_like_a_word():
+    assert rendered("is it safe", [1], {1: ["+the", "--force", "flag"]}) == "is the --force flag safe"
