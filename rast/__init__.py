@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from .core.edits_rast import Edit, Piece, RewriteResult
 from .hub.registration import register_with_transformers
+from .support.extras import require_torch
 from .support.old_paths import keep_old_paths
 
 if TYPE_CHECKING:
@@ -33,13 +34,15 @@ __all__ = [
 METRIC_PATH = str(Path(__file__).absolute().parent / "metrics" / "rewrite_metric")
 SQL_METRIC_PATH = str(Path(METRIC_PATH).with_name("sql_metric"))
 
-# These bring in torch, which takes seconds.
+# These are slow to import. Those of the model and of its training bring in torch.
 _LAZY = {"Rewriter": "inference.rewriter", "RastConfig": "core.configuration_rast", "RastModel": "core.modeling_rast"}
 _LAZY |= {"RastRLConfig": "training", "RastRLTrainer": "training", "LlmFallback": "inference.llm_fallback"}
 
 
 def __getattr__(name: str) -> Any:
     if name in _LAZY:
+        if not _LAZY[name].startswith("inference."):
+            require_torch(f"rast.{name}")
         return getattr(import_module(f".{_LAZY[name]}", __name__), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
