@@ -6,10 +6,12 @@ import socket
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from contextlib import contextmanager
 
 import pytest
+import uvicorn
 from playwright.sync_api import expect, sync_playwright
 
 expect.set_options(timeout=60_000)
@@ -40,12 +42,27 @@ def served(*arguments, cwd):
 
 
 @contextmanager
+def running(app, port=0):
+    """Serve a FastAPI app from a thread, which is far quicker than `served`. Yields the address."""
+    listener = socket.create_server(("127.0.0.1", port))
+    server = uvicorn.Server(uvicorn.Config(app, log_level="warning"))
+    thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+    thread.start()
+    try:
+        yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+    finally:
+        server.should_exit = True
+        thread.join()
+        listener.close()
+
+
+@contextmanager
 def chromium():
     path = os.environ.get("CHROMIUM") or shutil.which("chromium")
     if not path:
         pytest.skip("needs chromium on PATH, or its path in CHROMIUM")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu", "--disable-quic"])
 
 
 def visit(browser, url, **options):
@@ -55,3 +72,8 @@ def visit(browser, url, **options):
     page.route(lambda address: not address.startswith(url), lambda route: route.abort())
     page.goto(url)
     return page
+
+
+def expect_in_view(*locators):
+    for locator in locators:
+        expect(locator).to_be_in_viewport(ratio=0.95)

@@ -33,6 +33,7 @@ def annotate(
     from ..ui.annotation.store import Store
 
     store = Store(source, options.file_options(encoding, column, role), answers)
+    store.warn()
     if export:
         logger.info(
             "Wrote %d labelled rows; %d are left.", export_answers(store, export, form), len(store.rows) - store.done
@@ -41,6 +42,7 @@ def annotate(
     if uncertain_first and model == "none":
         raise ValueError("--uncertain-first needs a --model.")
     require("demo")
+    store.prepare()
     from ..inference.rewriter import Rewriter
     from ..ui.annotation.page import serve
     from ..ui.annotation.sitting import Sitting

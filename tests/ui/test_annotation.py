@@ -4,13 +4,12 @@ import shutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from pages import chromium, served, visit
-from playwright.sync_api import expect
 from tiny import FIXTURES, read_jsonl, toy_rows, write_jsonl
 
 from rast import Rewriter
 from rast.data.corpora import Corpora
 from rast.data.files import FileOptions
+from rast.ui.annotation import claims
 from rast.ui.annotation.draft import Draft
 from rast.ui.annotation.sitting import Sitting
 from rast.ui.annotation.store import Store
@@ -113,34 +112,105 @@ def test_a_bad_answer_is_refused(tmp_path):
     assert store.done == 0
 
 
-def test_labelling_in_a_browser_resumes_after_a_kill(rast, tmp_path):
-    command = ["-m", "rast", "annotate", write_jsonl(tmp_path / "rows.jsonl", ROWS), "--model", "none"]
+def label(path, *rewrites):
+    """None leaves a row without an answer."""
+    store = Store(path, FileOptions())
+    for index, rewrite in enumerate(rewrites):
+        if isinstance(rewrite, str):
+            store.save(index, Draft(store.turns(index)), rewrite, None, None)
+        elif rewrite:
+            store.save(index, rewrite(Draft(store.turns(index))), "", None, None)
 
-    def click(page, *names, **options):
-        for name in names:
-            page.get_by_role("button", name=name, exact=True).first.click(**options)
 
-    with chromium() as browser:
-        with served(*command, cwd=tmp_path) as url:
-            page = visit(browser, url)
-            expect(page.locator("#board .context")).to_have_text("Showredkites<script>$x$")
-            click(page, "them", "the", "red", "Show", "Undo")
-            click(page, "kites", modifiers=["Shift"])
-            expect(page.locator("#board .utterance")).to_have_text("Count the red kites.")
-            page.get_by_label("Demonstrative Pronoun").check()
-            click(page, "Save")
-            expect(page.locator("#status")).to_contain_text("Row 2 of 3 · 1 saved")
-        with served(*command, cwd=tmp_path) as url:
-            page = visit(browser, url)
-            expect(page.locator("#status")).to_contain_text("Row 2 of 3 · 1 saved")
-            page.locator("#typed textarea, #typed input").fill("Count red kites by age.")
-            page.get_by_label("Continuation").check()
-            click(page, "Save")
-            expect(page.locator("#status")).to_contain_text("Row 3 of 3")
-            click(page, "Insert here", "西", "安", "Save")
-            expect(page.locator("#status")).to_contain_text("all are done")
-    assert [(r["id"], r["rewrite"], r["category"], r["hand_input"]) for r in exported(rast, command[3])] == [
-        ("007", "Count the red kites.", "Demonstrative Pronoun", False),
-        ("008", "Count red kites by age.", "Continuation", True),
-        ("009", "西安明天呢", None, False),
-    ]
+def by_id(rast, path):
+    return {row.get("id"): row["rewrite"] for row in exported(rast, path)}
+
+
+TWINS = [ROWS[0] | {"id": "a"}, ROWS[0] | {"id": "b"}]
+
+
+def test_equal_rows_keep_their_own_answers(rast, tmp_path):
+    label(path := write_jsonl(tmp_path / "rows.jsonl", TWINS), "First.")
+    write_jsonl(path, TWINS[1:])
+    assert Store(path, FileOptions()).done == 0
+    assert by_id(rast, path) == {"a": "First."}
+    assert "no longer in" in rast("annotate", path, "--export", "-").err
+    label(write_jsonl(path, TWINS[::-1]), "Second.")
+    assert by_id(rast, write_jsonl(path, TWINS)) == {"a": "First.", "b": "Second."}
+    stored = tmp_path / "stored.jsonl"
+    shutil.copy(FIXTURES / "annotations-v1-ids.jsonl", stored)
+    assert [row["rewrite"] for row in exported(rast, path, "--answers", stored)] == ["First.", "Second."]
+
+
+def test_stored_answers_without_ids_are_tied_to_their_rows(rast, tmp_path):
+    path = write_jsonl(tmp_path / "rows.jsonl", TWINS + ROWS[1:])
+    shutil.copy(FIXTURES / "annotations-v1.jsonl", tmp_path / "rows.jsonl.answers.jsonl")
+    before = by_id(rast, path)
+    assert list(before) == ["a", "008", "009"]
+    assert "go by the file's order: row 1 (id a)" in rast("annotate", path, "--export", "-").err
+    Store(path, FileOptions()).prepare()
+    assert by_id(rast, write_jsonl(path, TWINS[::-1] + ROWS[1:])) == before
+
+
+def test_an_answer_stays_when_a_skipped_turn_is_read_after_all(rast, tmp_path):
+    said = [("user", "Show kites"), ("support", "Here."), ("user", "Count them.")]
+    path = write_jsonl(tmp_path / "rows.jsonl", [{"messages": [{"role": r, "content": text} for r, text in said]}])
+    label(path, lambda draft: draft.strike(1).add((0, 1)))
+    store = Store(path, FileOptions(roles={"support": "assistant"}))
+    draft = Sitting(store, None).open(0).drafts[-1]
+    assert (store.done, draft.turns[1], draft.text) == (1, "Here.", "Count kites.")
+
+
+def test_rows_that_are_numbered_anew_keep_their_answers(rast, tmp_path):
+    label(path := write_jsonl(tmp_path / "rows.jsonl", ROWS), "First.", "Second.")
+    write_jsonl(path, [row | {"id": number} for number, row in zip(("008", "009", "007"), ROWS, strict=True)])
+    assert by_id(rast, path) == {"008": "First.", "009": "Second."}
+
+
+@pytest.mark.parametrize(
+    ("has_id", "answer", "fixed", "carried"),
+    [
+        (True, lambda draft: draft.strike(1).add((0, 1)), ("Show kites", "Cuont them."), "Cuont kites."),
+        (True, lambda draft: draft, ("Show ktes", "Count them."), "Count them."),
+        (True, "Count birds.", ("Show kites", "Cuont them."), "Count birds."),
+        (True, "Count ktes.", ("Show kites", "Cuont them."), None),
+        (True, lambda draft: draft, ("Show ktes", "Cuont the owls."), None),
+        (False, "Count birds.", ("Show kites", "Cuont them."), None),
+    ],
+)
+def test_a_corrected_row_is_never_exported_with_its_old_text(rast, tmp_path, has_id, answer, fixed, carried):
+    def rows(context, utterance):
+        return [({"id": "a"} if has_id else {}) | {"context": [context], "utterance": utterance}, ROWS[2]]
+
+    label(path := write_jsonl(tmp_path / "rows.jsonl", rows("Show ktes", "Cuont them.")), answer, "西安呢")
+    outcome = rast("annotate", write_jsonl(path, rows(*fixed)), "--export", "-")
+    assert f"{'check them on the page' if carried else 'until they are saved again'}: row 1" in outcome.err
+    found = [(*row["context"], row["utterance"], row["rewrite"]) for row in read_jsonl(outcome.out)]
+    assert found[:-1] == [(*fixed, carried)] * bool(carried)
+    label(path, "Again.")
+    assert [row["rewrite"] for row in exported(rast, path)] == ["Again.", "西安呢"]
+
+
+@pytest.mark.parametrize("answers", ["rows.jsonl/answers.jsonl", "."])
+def test_an_unusable_answers_path_is_refused_at_the_start(rast, tmp_path, answers):
+    path = write_jsonl(tmp_path / "rows.jsonl", ROWS)
+    assert str(tmp_path) in rast("annotate", path, "--model", "none", "--answers", tmp_path / answers).error
+
+
+def test_speakers_come_from_the_file(tmp_path):
+    said = [("system", "Be brief."), ("user", "OK"), ("support", "OK"), ("user", "Why?")]
+    messages = [{"role": role, "content": text} for role, text in said]
+    log = [message | {"conversation_id": chat} for message in messages for chat in "ab"]
+    for rows in (log, [{"messages": messages}], [{"context": messages[:-1], "utterance": "Why?"}]):
+        store = Store(write_jsonl(tmp_path / "rows.jsonl", rows), FileOptions(roles={"support": "assistant"}))
+        assert store.speakers(len(store.rows) - 1)[1:] == ["user", "assistant"]
+    assert Store(write_jsonl(tmp_path / "rows.jsonl", ROWS), FileOptions()).speakers(1) == [None, None]
+
+
+def test_a_claim_ends_when_its_visitor_moves_on_or_falls_silent(tmp_path, monkeypatch):
+    here, there = claims.Claims(tmp_path), claims.Claims(tmp_path)
+    assert here.take("ann", "1") and here.take("ann", "1")
+    assert not here.take("bob", "1") and not there.take("eve", "1")
+    assert here.take("ann", "2") and there.take("eve", "1")
+    monkeypatch.setattr(claims, "_SECONDS", -1)
+    assert here.take("bob", "2")

@@ -1,32 +1,35 @@
-"""A draft as HTML, with a button for each word. Every text is escaped."""
+"""A draft as HTML in which each word can be clicked. Every text is escaped."""
 
 from collections.abc import Iterator, Sequence
 from html import escape
 
+from ..web.markup import speaker
 from .draft import Draft, units_of
 
-# Each button says what was clicked; the page passes that on.
-SCRIPT = """element.addEventListener('click', event => {
-    const button = event.target.closest('button[data-kind]');
-    if (button) trigger('click', {...button.dataset, run: event.shiftKey});
-});"""
 
-
-def board(draft: Draft, keywords: Sequence[str]) -> str:
-    used = {word for action in draft.actions for word in action.words}
+def board(draft: Draft, keywords: Sequence[str], roles: Sequence[str | None] = ()) -> str:
+    """What stays the same while a row is labelled: its context, and the keywords."""
     turns = (
-        "".join(
-            _button(unit.text, "word", index, "used" * ((turn, index) in used), f'data-turn="{turn}"')
-            for index, unit in enumerate(units_of(text))
-        )
+        f"<li>{speaker(turn, roles)}<p>{''.join(_words(text, turn))}</p></li>"
         for turn, text in enumerate(draft.turns[:-1])
+        if text.strip()
     )
-    return (
-        f'<h4>Context</h4><ol class="context">{"".join(f"<li>{turn}</li>" for turn in turns if turn)}</ol>'
-        f'<h4>Keywords</h4><p class="keywords">{"".join(_button(k, "keyword", i) for i, k in enumerate(keywords))}</p>'
-        f'<h4>Utterance</h4><p class="slots">{"".join(_utterance(draft))}</p>'
-        f'<h4>Rewrite</h4><p class="utterance">{escape(draft.text)}</p>'
-    )
+    buttons = (_button(keyword, "keyword", index) for index, keyword in enumerate(keywords))
+    return f'<ol class="context" tabindex="0">{"".join(turns)}</ol><p class="keywords">{"".join(buttons)}</p>'
+
+
+def slots(draft: Draft) -> str:
+    """The utterance, with what is struck out and inserted."""
+    return "".join(_utterance(draft))
+
+
+def _words(text: str, turn: int) -> Iterator[str]:
+    """The turn as running text, with its own spaces and line breaks."""
+    done = len(text) - len(text.lstrip())
+    for index, unit in enumerate(units_of(text)):
+        yield escape(text[done : unit.start])
+        yield f'<span data-kind="word" data-turn="{turn}" data-index="{index}">{escape(unit.text)}</span>'
+        done = unit.end
 
 
 def _utterance(draft: Draft) -> Iterator[str]:

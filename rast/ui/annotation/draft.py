@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ...core.edits_rast import Edit, Piece, apply_edits
 from ...core.rendering_rast import Change, render_changes
@@ -33,6 +33,14 @@ class Action(NamedTuple):
     first: int
     stop: int
     words: tuple[Word, ...] = ()
+
+
+def as_actions(lists: Iterable[Sequence[Any]]) -> tuple[Action, ...]:
+    """Actions that have been through JSON."""
+    return tuple(
+        Action(first, stop, tuple(word if isinstance(word, str) else (word[0], word[1]) for word in words))
+        for first, stop, words in lists
+    )
 
 
 @lru_cache(maxsize=1024)

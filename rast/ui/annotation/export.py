@@ -6,8 +6,9 @@ from typing import Any
 
 from ...data.columns import is_dialogue_column, plain_name
 from ...data.output import write_json, write_rows
+from ...data.rows import Row
 from .draft import CATEGORIES, Action, units_of
-from .store import Row, Store, saved_draft
+from .store import Store, saved_draft
 
 FORMAT_VERSION = 1
 _FIELDS = ("context", "utterance", "rewrite", "category", "suggestion", "accepted", "hand_input")

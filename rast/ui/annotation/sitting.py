@@ -1,5 +1,6 @@
 """What the labelling page does, apart from showing it."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
@@ -7,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 from ...core.edits_rast import RewriteResult
 from ...core.units_rast import has_han
 from ...data.predicting import predict
+from .claims import Claims
 from .draft import Draft
-from .store import Store, saved_draft
+from .store import Store, missing_words, saved_draft
 
 if TYPE_CHECKING:
     from ...inference.rewriter import Rewriter
@@ -19,13 +21,20 @@ _CHINESE = "的 是 和 在 有 了 不 吗 呢 ，".split()
 
 @dataclass(frozen=True)
 class View:
-    """One visitor's place in the queue, and the drafts that undo goes back through."""
+    """One visitor's place in the queue, and the drafts that undo goes back through.
+
+    `seen` is the stamp of the row's answer when it was opened, and `taken` is whether someone else has it open.
+    """
 
     place: int
     drafts: tuple[Draft, ...]
     suggestion: RewriteResult | None
     typed: str = ""
     category: str | None = None
+    visitor: str = ""
+    seen: str = ""
+    taken: bool = False
+    warning: str = ""
 
     def then(self, draft: Draft) -> "View":
         return replace(self, drafts=(*self.drafts, draft))
@@ -39,33 +48,69 @@ class Sitting:
         self, store: Store, rewriter: "Rewriter | None", uncertain_first: bool = False, keywords: Sequence[str] = ()
     ) -> None:
         self.store, self._rewriter, self._keywords = store, rewriter, keywords
+        self.claims = Claims(store.locks)
         self.order = list(range(len(store.rows)))
         if uncertain_first and rewriter:
             waiting = [index for index in self.order if not store.answer(index)]
             results = predict(rewriter.rewrite_batch, [store.rows[index] for index in waiting])
             certainty = {index: abs(result.score - 0.5) for index, result in zip(waiting, results, strict=True)}
             self.order.sort(key=lambda index: certainty.get(index, -1))
+        self._places = {store.names[index]: place for place, index in enumerate(self.order)}
 
     def keywords(self, draft: Draft) -> list[str]:
         return list(dict.fromkeys([*self._keywords, *(_CHINESE if has_han(draft.turns[-1]) else _ENGLISH)]))
 
-    def open(self, place: int) -> View:
-        """Start from the row's answer, else from the file's rewrite, else from the model's."""
-        index = self.order[place := place % len(self.order)]
-        plain = Draft(self.store.turns(index))
-        suggestion = self._rewriter.rewrite(plain.turns) if self._rewriter else None
-        if answer := self.store.answer(index):
-            typed = answer["rewrite"] * answer["hand_input"]
-            category = answer["category"] if answer["rewrite"] != answer["utterance"] else None
-            return View(place, (plain, saved_draft(answer)), suggestion, typed, category)
-        if given := self.store.given_rewrite(index):
-            return View(place, (plain,), suggestion, given)
-        return View(place, (plain, Draft.from_edits(plain.turns, suggestion.edits if suggestion else ())), suggestion)
+    def name(self, place: int) -> str:
+        return self.store.names[self.order[place]]
 
-    def next_open(self, after: int = -1) -> View:
-        """The next row without an answer, or the one at `after` if there is none."""
-        places = ((after + step) % len(self.order) for step in range(1, len(self.order) + 1))
-        return self.open(next((place for place in places if not self.store.answer(self.order[place])), after))
+    def place(self, name: str) -> int:
+        if name not in self._places:
+            raise ValueError("This row has changed in the file, or has left it. Copy your work, and reload the page.")
+        return self._places[name]
+
+    def find(self, wanted: str) -> int:
+        """The place of a row, given its number in the file, its id, or `id` and its id."""
+        wanted, ids = wanted.strip(), [None if own is None else str(own) for own in self.store.ids]
+        if re.fullmatch(r"[1-9][0-9]{0,9}", wanted) and int(wanted) <= len(ids):
+            return self.order.index(int(wanted) - 1)
+        for own in (wanted, wanted.removeprefix("id ").strip()):
+            if own in ids:
+                return self.order.index(ids.index(own))
+        raise ValueError(f"There is no row “{wanted}”. Give a number from 1 to {len(ids)}, or an id.")
+
+    def open(self, place: int, visitor: str = "") -> View:
+        """Start from the row's answer, else from the file's rewrite, else from the model's."""
+        store, index = self.store, self.order[place := place % len(self.order)]
+        view = View(place, (plain := Draft(store.turns(index)),), None, visitor=visitor)
+        if visitor:
+            store.refresh()
+            view = replace(view, seen=store.stamp(index), taken=not self.claims.take(visitor, self.name(place)))
+        answer, old = store.answer(index) or store.carried(index), store.outdated(index)
+        view = replace(view, warning=_changed(saved_draft(old).turns, plain.turns) if old else "")
+        try:
+            view = replace(view, suggestion=self._rewriter.rewrite(plain.turns) if self._rewriter else None)
+        except (ValueError, OSError) as error:
+            if not visitor:
+                raise
+            view = replace(view, warning=f"{view.warning} There is no suggestion. {error}".strip())
+        if given := answer or old:
+            view = replace(view, category=given["category"] if given["rewrite"] != given["utterance"] else None)
+            if answer and not answer["hand_input"]:
+                return view.then(replace(plain, actions=saved_draft(answer).actions))
+            return replace(view, typed=given["rewrite"] if given["rewrite"] != given["utterance"] else "")
+        if typed := store.given_rewrite(index):
+            return replace(view, typed=typed)
+        return view.then(Draft.from_edits(plain.turns, view.suggestion.edits if view.suggestion else ()))
+
+    def next_open(self, after: int = -1, visitor: str = "") -> View:
+        """The next row without an answer, if possible one that nobody has open; or else the one at `after`."""
+        waiting = self._waiting(after, visitor)
+        return self.open(self._first_free(waiting, visitor, waiting[0] if waiting else after), visitor)
+
+    def skip(self, place: int, visitor: str = "") -> View:
+        """As `next_open`, but it always moves on."""
+        waiting = [other for other in self._waiting(place, visitor) if other != place]
+        return self.open(self._first_free(waiting, visitor, place + 1), visitor)
 
     def click(self, view: View, button: Mapping[str, Any]) -> View:
         draft, index = view.drafts[-1], int(button["index"])
@@ -75,12 +120,27 @@ class Sitting:
             case "gap" if 0 <= index <= len(draft.units):
                 draft = draft.point(index)
             case "keyword":
-                draft = draft.add(self.keywords(draft)[index])
+                draft = draft.add(button.get("text") or self.keywords(draft)[index])
             case "word":
                 draft = draft.add((int(button["turn"]), index), run=bool(button.get("run")))
         return view.then(draft)
 
     def save(self, view: View, typed: str, category: str | None) -> View:
         suggestion = view.suggestion.text if view.suggestion else None
-        self.store.save(self.order[view.place], view.drafts[-1], typed, category, suggestion)
-        return self.next_open(view.place)
+        self.store.save(self.order[view.place], view.drafts[-1], typed, category, suggestion, view.seen)
+        return self.next_open(view.place, view.visitor)
+
+    def _waiting(self, after: int, visitor: str) -> list[int]:
+        if visitor:
+            self.store.refresh()
+        places = ((after + step) % len(self.order) for step in range(1, len(self.order) + 1))
+        return [place for place in places if not self.store.answer(self.order[place])]
+
+    def _first_free(self, places: Sequence[int], visitor: str, otherwise: int) -> int:
+        return next((p for p in places if not visitor or self.claims.take(visitor, self.name(p))), otherwise)
+
+
+def _changed(old: Sequence[str], new: Sequence[str]) -> str:
+    gone, added = (" ".join(missing_words(*pair)[:12]) for pair in ((old, new), (new, old)))
+    words = f" It had “{gone}”." * bool(gone) + f" It now has “{added}”." * bool(added)
+    return f"This row changed in the file after it was saved.{words} Check the answer, and save it again."

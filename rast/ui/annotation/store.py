@@ -1,58 +1,127 @@
 """A file's rows and the answers given for them. The file itself is never written."""
 
-import hashlib
-import json
-from collections import Counter
-from collections.abc import Iterator
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ...data.columns import Columns
-from ...data.files import FileOptions, read_rows
-from ...data.journal import Journal
-from .draft import CATEGORIES, Action, Draft
+from filelock import FileLock
 
-Row = dict[str, Any]
+from ...data.columns import Columns, plain_name
+from ...data.files import FileOptions, numbered_rows
+from ...data.journal import Journal
+from ...data.rows import Row
+from .draft import CATEGORIES, Draft, as_actions, units_of
+from .matching import Identity, digest, identify, is_same, is_typo, match_answers, numbered_digests
+from .speakers import read_speakers
+
+logger = logging.getLogger(__name__)
+
+_WAIT_SECONDS, _NAMED, _LONGEST_ID = 20, 10, 100
+
+
+class ConflictError(ValueError):
+    """Someone else has saved the row since it was opened. A save with this `stamp` replaces their answer."""
+
+    def __init__(self, answer: Row) -> None:
+        super().__init__(f"Someone else has saved this row as “{answer['rewrite']}”. Save again to replace that.")
+        self.stamp = digest(answer)
 
 
 class Store:
-    """An answer belongs to a row's text, so the file may be sorted or grow between sittings."""
+    """An answer belongs to a row's text and id, so the file may be sorted, grow or be corrected between sittings.
+
+    A row's name in `names` is the same for any server on the file.
+    """
 
     def __init__(self, source: Path, options: FileOptions, answers: Path | None = None) -> None:
         self._options = options
         # With no context there is nothing to restore.
-        self.rows = [
-            row for row in read_rows(source, options) if row["utterance"].strip() and "".join(row["context"]).strip()
+        rows = [
+            (line, row)
+            for line, row in numbered_rows(source, options)
+            if row["utterance"].strip() and "".join(row["context"]).strip()
         ]
-        if not self.rows:
+        if not rows:
             raise ValueError(f"{source} has no row with a context to label.")
+        self._lines, self.rows = [line for line, _ in rows], [row for _, row in rows]
         self._journal = Journal(answers or source.with_name(f"{source.name}.answers.jsonl"), "annotations")
         self.source, self.path = source, self._journal.path
-        seen: Counter[str] = Counter()
-        self._keys = []
-        for index in range(len(self.rows)):
-            digest = hashlib.sha256(json.dumps(self.turns(index)).encode()).hexdigest()[:24]
-            seen[digest] += 1
-            self._keys.append(f"{digest}-{seen[digest]}")
+        self.locks = self.path.resolve().with_name(f".{self.path.resolve().name}.locks")
+        self.ids = [self._id(row) for row in self.rows]
+        self._identities = identify([self.turns(index) for index in range(len(rows))], self.ids)
+        self.names = numbered_digests([identity[:2] for identity in self._identities])
+        self._match()
 
     def turns(self, index: int) -> tuple[str, ...]:
         return (*self.rows[index]["context"], self.rows[index]["utterance"])
 
+    def speakers(self, index: int) -> Sequence[str | None]:
+        return self._speakers.get(self._lines[index], ())
+
     def given_rewrite(self, index: int) -> str:
         """What the file itself says, if anything."""
-        row = self.rows[index]
-        columns = Columns(row, {k: v for k, v in self._options.columns.items() if k == "rewrite"}, ())
-        return str(columns.value(row, "rewrite") or "") if "rewrite" in columns else ""
+        return str(self._value(self.rows[index], "rewrite") or "")
 
     def answer(self, index: int) -> Row | None:
-        return self._journal.records.get(self._keys[index])
+        return None if index in self._changed else self._answers.get(index)
+
+    def outdated(self, index: int) -> Row | None:
+        """The answer that was given before the row's text changed."""
+        return self._answers.get(index) if index in self._changed else None
+
+    def carried(self, index: int) -> Row | None:
+        """An outdated answer with the row's present text, if only a typo was fixed and the answer can follow."""
+        old, row = self.outdated(index), self._identities[index]
+        if not old or row.id is None or Identity.of(old).id != row.id or not is_typo(Identity.of(old).turns, row.turns):
+            return None
+        draft = saved_draft(old)
+        counts = [[len(units_of(turn)) for turn in turns] for turns in (draft.turns, row.turns)]
+        if not old["hand_input"] and counts[0] == counts[1]:
+            rewrite = replace(draft, turns=row.turns).text
+        elif old["hand_input"] and not any(word in old["rewrite"] for word in missing_words(draft.turns, row.turns)):
+            rewrite = old["rewrite"]
+        else:
+            return None
+        return old | {"context": row.turns[:-1], "utterance": row.turns[-1], "rewrite": rewrite}
+
+    def stamp(self, index: int) -> str:
+        """Changes with the row's answer."""
+        return digest(self._answers.get(index))
 
     @property
     def done(self) -> int:
-        return sum(key in self._journal.records for key in self._keys)
+        return len(self._answers) - len(self._changed)
 
-    def save(self, index: int, draft: Draft, typed: str, category: str | None, suggestion: str | None) -> None:
-        """`typed` wins over the draft."""
+    def latest(self, count: int) -> list[int]:
+        """The rows that were saved last, in the order of saving."""
+        indices = {answer["key"]: index for index, answer in list(self._answers.items())}
+        return [indices[key] for key in list(self._journal.records) if key in indices][-count:]
+
+    def prepare(self) -> None:
+        """Fail now if answers cannot be saved, and tie answers without an id to the equal rows that they are on."""
+        try:
+            self._journal.check_writable()
+            with self._alone():
+                for index in self._by_order():
+                    self._add(index, self._answers[index])
+        except OSError as error:
+            raise OSError(
+                f"Cannot keep answers in {self.path} ({error.strerror or error}): name another file with --answers."
+            ) from error
+
+    def refresh(self) -> None:
+        """Take in what another server has saved."""
+        with self._alone():
+            pass
+
+    def save(
+        self, index: int, draft: Draft, typed: str, category: str | None, suggestion: str | None, seen: str = ""
+    ) -> None:
+        """`typed` wins over the draft. `seen` is the row's `stamp` when it was opened."""
         by_hand = typed.strip() not in ("", draft.text.strip())
         rewrite = typed.strip() if by_hand else draft.text
         if not rewrite.strip():
@@ -60,29 +129,111 @@ class Store:
         complete = rewrite.strip() == draft.turns[-1].strip()
         if category == CATEGORIES[0] and not complete:
             raise ValueError(f"The utterance is changed, so it is not {category}: pick another category.")
-        self._journal.add(
-            self._keys[index],
-            context=draft.turns[:-1],
-            utterance=draft.turns[-1],
-            rewrite=draft.turns[-1] if complete else rewrite,
-            category=CATEGORIES[0] if complete else category,
-            suggestion=suggestion,
-            accepted=None if suggestion is None else rewrite.strip() == suggestion.strip(),
-            hand_input=by_hand and not complete,
-            actions=[] if by_hand or complete else draft.merged(),
-        )
+        answer = {
+            "context": draft.turns[:-1],
+            "utterance": draft.turns[-1],
+            "rewrite": draft.turns[-1] if complete else rewrite,
+            "category": CATEGORIES[0] if complete else category,
+            "suggestion": suggestion,
+            "accepted": None if suggestion is None else rewrite.strip() == suggestion.strip(),
+            "hand_input": by_hand and not complete,
+            "actions": [] if by_hand or complete else draft.merged(),
+        }
+        with self._alone():
+            other = self.answer(index) if seen and seen != self.stamp(index) else None
+            if other and any(other[name] != answer[name] for name in ("rewrite", "category")):
+                raise ConflictError(other)
+            self._add(index, answer)
 
     def answered(self) -> Iterator[tuple[Row, Row]]:
         """Each answer with its row's own columns, in the file's order; then those whose row has left the file."""
+        for index, row in enumerate(self.rows):
+            if answer := self.answer(index) or self.carried(index):
+                yield row, answer
+        column = _id_column(self.rows[0])
+        in_use = {None, *(identity.id for identity in self._identities)}
+        for answer in self._orphans():
+            yield ({column: answer["id"]} if column and Identity.of(answer).id not in in_use else {}), answer
+
+    def warn(self) -> None:
+        """Say what has become of answers since the file changed."""
+        carried = [index for index in sorted(self._changed) if self.carried(index)]
+        for indices, text in (
+            (carried, "A typo was fixed after these were saved. The export has the fix; check them on the page"),
+            (
+                sorted(self._changed - {*carried}),
+                "These changed after they were saved, and are left out of the export until they are saved again",
+            ),
+            (self._by_order(), "These repeat another row and were saved without an id, so they go by the file's order"),
+        ):
+            if indices:
+                rows = ", ".join(map(self.title, indices[:_NAMED])) + ", ..." * (len(indices) > _NAMED)
+                logger.warning("%s: %s.", text, rows)
+        if count := len(self._orphans()):
+            logger.warning("Answers whose row is no longer in %s come last in the export: %d.", self.source, count)
+
+    def title(self, index: int) -> str:
+        return f"row {index + 1}" + f" (id {self.ids[index]})" * (self.ids[index] is not None)
+
+    @cached_property
+    def _speakers(self) -> dict[int, list[str | None]]:
+        return read_speakers(self.source, self._options)
+
+    @contextmanager
+    def _alone(self) -> Iterator[None]:
+        """No other thread or server writes meanwhile, and what they wrote before is known."""
+        with FileLock(self.locks / "answers", timeout=_WAIT_SECONDS):
+            if self._journal.refresh():
+                self._match()
+            yield
+
+    def _match(self) -> None:
         records = self._journal.records
-        yield from ((row, records[key]) for row, key in zip(self.rows, self._keys, strict=True) if key in records)
-        known = set(self._keys)
-        yield from (({}, record) for key, record in records.items() if key not in known)
+        answers = {key: Identity.of(record) for key, record in records.items()}
+        keys = match_answers(self._identities, list(answers.values()))
+        self._changed = {i for i, key in keys.items() if not is_same(answers[key].turns, self._identities[i].turns)}
+        self._answers = {index: records[key] for index, key in keys.items()}
+
+    def _add(self, index: int, answer: Row) -> None:
+        row, old = self._identities[index], self._answers.get(index)
+        key = old["key"] if old else row.key
+        # An equal row that stood here before may have the key.
+        while not old and key in self._journal.records:
+            key += "+"
+        own = {} if row.id is None else {"id": self.ids[index], "repeated": row.repeated}
+        self._journal.add(**(answer | own | {"key": key}))
+        self._answers[index] = self._journal.records[key]
+        self._changed.discard(index)
+
+    def _by_order(self) -> list[int]:
+        repeated = (index for index, row in enumerate(self._identities) if row.repeated and row.id is not None)
+        return [index for index in repeated if (answer := self.answer(index)) and "id" not in answer]
+
+    def _orphans(self) -> list[Row]:
+        matched = {answer["key"] for answer in self._answers.values()}
+        return [answer for key, answer in self._journal.records.items() if key not in matched]
+
+    def _id(self, row: Row) -> str | int | None:
+        """The `id` column, or else a chat log's conversation."""
+        value = row[column] if (column := _id_column(row)) else self._value(row, "conversation_id")
+        # A column named `conversation` may also hold the messages.
+        return value if isinstance(value, str | int) and 0 < len(str(value).strip()) <= _LONGEST_ID else None
+
+    def _value(self, row: Row, name: str) -> Any:
+        renames = {ours: theirs for ours, theirs in self._options.columns.items() if ours == name}
+        columns = Columns(row, renames, ())
+        return columns.value(row, name) if name in columns else None
+
+
+def _id_column(row: Row) -> str | None:
+    return next((name for name in row if plain_name(name) == "id"), None)
 
 
 def saved_draft(answer: Row) -> Draft:
-    actions = (
-        Action(first, stop, tuple(word if isinstance(word, str) else (word[0], word[1]) for word in words))
-        for first, stop, words in answer["actions"]
-    )
-    return Draft((*answer["context"], answer["utterance"]), tuple(actions))
+    return Draft((*answer["context"], answer["utterance"]), as_actions(answer["actions"]))
+
+
+def missing_words(old: Sequence[str], new: Sequence[str]) -> list[str]:
+    """The words of each old turn that the new one lacks."""
+    kept = [{unit.text for unit in units_of(turn)} for turn in new]
+    return [unit.text for turn, own in zip(old, kept, strict=True) for unit in units_of(turn) if unit.text not in own]
