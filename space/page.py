@@ -24,6 +24,8 @@ def build(offer: Offer) -> gr.Blocks:
             model = gr.Dropdown(offer.labels, label="Model", info="auto goes by the language.", filterable=False)
             threshold = gr.Slider(0, 1, 0.5, step=0.01, label="Threshold", info="Change from this score on.", scale=2)
             own = gr.Checkbox(True, label="Use the model's own threshold")
+        # Gradio would raise on an empty box, or on a number that is half typed. The tabs check the value.
+        threshold.preprocess = lambda value: value
         threshold.input(None, None, own, js="() => false", api_visibility="private")
         with gr.Tab("Conversation"):
             conversation_tab(offer, model, own, threshold)
@@ -31,7 +33,8 @@ def build(offer: Offer) -> gr.Blocks:
             file_tab(offer, model, own, threshold)
         with gr.Tab("Tagger"):
             tagger_tab()
-    return page.queue(max_size=_QUEUE)
+    # With a limit, visitors who wait for a download would fill every place.
+    return page.queue(max_size=_QUEUE, default_concurrency_limit=None)
 
 
 def serve(models: Sequence[str], *, host: str | None = None, port: int | None = None) -> None:

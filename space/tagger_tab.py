@@ -8,6 +8,7 @@ from rast.tagging.tagger import MOVED, NO_CONTEXT, NOT_IN_CONTEXT, TOO_MANY_SPAN
 from rast.ui.web import markup
 
 from .inputs import MAX_TAGGED_CHARACTERS, check_length, checked, read_turns
+from .panel import ASKS, panel
 
 _REASONS = {
     NO_CONTEXT: "there is no context to take these from",
@@ -28,16 +29,20 @@ def show_tags(context: str, utterance: str, rewrite: str, max_spans: int, connec
         return markup.refusal(error)
     words = sorted(FUNCTION_WORDS) if connectives else ()
     tagging = tag(*dialogue, rewrite, max_spans=int(max_spans), connectives=words)
+    settings = markup.note(
+        "From the gold rewrite, with no model or threshold · "
+        f"spans per position: {max_spans} · connectives {'allowed' if connectives else 'not allowed'}"
+    )
     if tagging.reason:
-        return markup.refusal(f"Not covered: {_REASONS[tagging.reason]}: {tagging.detail}")
+        return markup.refusal(f"Not covered: {_REASONS[tagging.reason]}: {tagging.detail}") + settings
     if not tagging.edits:
-        return markup.note("Covered: the utterance is complete, so there are no tags.")
+        return markup.note("Covered: the utterance is complete, so there are no tags.") + settings
     rows = (
         [f"{edit.start}–{edit.end}", utterance[edit.start : edit.end], " + ".join(piece.text for piece in edit.pieces)]
         for edit in tagging.edits
     )
     listed = markup.table(["Characters", "Delete", "Insert"], rows)
-    return markup.edited(dialogue, tagging.edits) + markup.note("Covered.") + listed
+    return markup.edited(dialogue, tagging.edits) + markup.note("Covered.") + listed + settings
 
 
 def tagger_tab() -> None:
@@ -51,8 +56,9 @@ def tagger_tab() -> None:
                 gr.Radio([1, 2, 3], value=3, label="Spans per position"),
                 gr.Checkbox(True, label="Allow function words as connectives"),
             ]
-            button = gr.Button("Tag", variant="primary")
-        shown = gr.HTML(
-            markup.note("The tags are what a model learns from a row."), elem_id="tags", elem_classes="panel"
-        )
-    button.click(show_tags, inputs, shown, api_visibility="private")
+            button = gr.Button("Tag", variant="primary", elem_classes=ASKS)
+        shown = panel("tags", markup.note("The tags are what a model learns from a row."))
+    triggers = [button.click, *(box.change for box in inputs)]
+    gr.on(
+        triggers, show_tags, inputs, shown, trigger_mode="always_last", api_visibility="private", show_progress="hidden"
+    )
