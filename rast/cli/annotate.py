@@ -43,13 +43,15 @@ def annotate(
         raise ValueError("--uncertain-first needs a --model.")
     require("demo")
     store.prepare()
-    from ..inference.rewriter import Rewriter
     from ..ui.annotation.page import serve
     from ..ui.annotation.sitting import Sitting
 
-    sitting = Sitting(
-        store, None if model == "none" else Rewriter.from_pretrained(model), uncertain_first, keyword or ()
-    )
+    rewriter = None
+    if model != "none":
+        from ..inference.rewriter import Rewriter
+
+        rewriter = Rewriter.from_pretrained(model)
+    sitting = Sitting(store, rewriter, uncertain_first, keyword or ())
     sitting.next_open()  # a model that cannot load fails here, and not in the browser
     logger.info("Answers go to %s, which holds %d of %d.", store.path, store.done, len(store.rows))
     serve(sitting, host, port)
