@@ -22,6 +22,9 @@ def register_with_transformers() -> None:
 
 
 def _register() -> None:
+    # Beside the slim install, another library may bring a transformers that cannot run our model.
+    if not find_spec("torch") or sys.modules["transformers"].__version__.startswith("4."):
+        return
     from transformers import AutoConfig, AutoModel
     from transformers.pipelines import PIPELINE_REGISTRY
 
@@ -60,7 +63,7 @@ class _AfterImport(MetaPathFinder):
                 execute(module)
             finally:
                 self._loading -= 1
-            if not self._loading and self in sys.meta_path:
+            if not self._loading and "transformers" in sys.modules and self in sys.meta_path:
                 sys.meta_path.remove(self)
                 _register()
 
