@@ -29,7 +29,7 @@ def rewrite(
     min_confidence: options.MinConfidence = None,
     fallback_timeout: options.FallbackTimeout = None,
     device: options.Device = "cpu",
-    backend: options.Backend = "torch",
+    backend: options.Backend = "auto",
     as_json: options.Json = False,
     column: options.Column = None,
     role: options.Role = None,

@@ -7,6 +7,9 @@ lora: {rank: 24, alpha: 32}
 # Complete rows are made from yours until they are this share, so that the model keeps its hands off them.
 complete_share: 0.4
 noise: {lengthen: 0.1}
+# The nearest that the tags can come to an LLM's paraphrase may be garbled. Such rows still count in the dev set.
+uncovered: drop
+metric: right
 
 epochs: 3
 batch_size: 16
