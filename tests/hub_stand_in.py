@@ -9,6 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, unquote, urlsplit
 
 TOKEN = "hf_stand_in"
+UNPAID = "Gradio Spaces need a subscription."
 _API = re.compile(r"/api/(model|dataset|space)s/([^/]+/[^/]+)(?:/([a-z-]+)(?:/[^/]+(?:/(.*))?)?)?")
 _FILE = re.compile(r"/(?:(dataset|space)s/)?([^/]+/[^/]+)/resolve/[^/]+/(.*)")
 
@@ -60,6 +61,8 @@ class _Handler(BaseHTTPRequestHandler):
         if path == "/api/repos/create":
             asked = json.loads(body)
             kind, name = asked.get("type", "model"), f"{asked['organization']}/{asked['name']}"
+            if asked["organization"] == "free" and asked.get("sdk") == "gradio":
+                return self.reply({"error": UNPAID}, 402)
             self.server.repos.setdefault((kind, name), Repo(asked.get("visibility") == "private"))
             return self.reply({"url": f"{self.server.url}/{'' if kind == 'model' else kind + 's/'}{name}"})
         return self.reply({"name": "org"}, 200 if path in ("/api/whoami-v2", "/api/validate-yaml") else 404)

@@ -11,8 +11,11 @@ from . import options
 
 def export(
     folder: Annotated[Path, Argument(help="A new or empty folder.")],
-    model: Annotated[str | None, Option(help="A bundled name (zh, en), a folder or a Hub id.")] = None,
-    onnx: Annotated[bool, Option("--onnx", help="With --model: add the graphs of the onnx backend.")] = False,
+    model: Annotated[str | None, Option(help="A bundled name (such as en), a folder or a Hub id.")] = None,
+    onnx: Annotated[
+        bool | None,
+        Option("--onnx/--no-onnx", help="With --model: add what runs it without torch. Default: if it converts."),
+    ] = None,
     metric: Annotated[bool, Option("--metric", help="Export the evaluate metric.")] = False,
     sql_metric: Annotated[bool, Option("--sql-metric", help="Export the evaluate metric for SQL.")] = False,
     space: Annotated[bool, Option("--space", help="Export the demo, which also offers --model if given.")] = False,

@@ -43,7 +43,7 @@ of the context. It changes an utterance from a score of {config.threshold:.2f}.
 
 - A rewrite holds only words of the dialogue and a few function words. It cannot inflect, reorder or paraphrase.
 - It can pick the wrong span, most of all on dialogues unlike its training data.
-- It sees {config.window} tokens of a dialogue: the utterance, the newest turns and the opening turn.
+- It sees {config.window} tokens of a dialogue: the utterance, and parts of the turns before it.
 """
 
 
@@ -51,6 +51,9 @@ def model_card(source: Path, config: RastConfig, name: str) -> ModelCard:
     """`name` is what users will load it by."""
     readme = source / "README.md"
     card = ModelCard.load(readme) if readme.is_file() else _from_training(source, config, Path(name).name)
+    if not card.data.get("license"):
+        # No one licence is ours to give: those of the encoder and of the training data apply.
+        card.data["license"], card.data["license_name"] = "other", "those-of-its-encoder-and-training-data"
     usage = _USAGE.format(name=json.dumps(name, ensure_ascii=False))
     card.text = f"\n{_OLD_USAGE.sub('', card.text).strip()}\n\n{usage}"
     return card

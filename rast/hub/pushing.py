@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from http import HTTPStatus
 from pathlib import Path
 from typing import Literal
 
-from huggingface_hub import HfApi
-from huggingface_hub.errors import RepositoryNotFoundError
+from huggingface_hub import HfApi, SpaceCard
+from huggingface_hub.errors import HfHubHTTPError, RepositoryNotFoundError
 from huggingface_hub.utils import validate_repo_id
 
 RepoType = Literal["model", "dataset", "space"]
@@ -37,7 +38,7 @@ def publish(write: Callable[[], None], folder: Path, repo: str | None, kind: Rep
     write()
     retry = f"hf upload {repo} {folder} --repo-type {kind}{'' if public else ' --private'}"
     with _failing(f"{folder} is written, but its upload failed. To try again: {retry}"):
-        sdk = "gradio" if kind == "space" else None
+        sdk = SpaceCard.load(folder / "README.md").data["sdk"] if kind == "space" else None
         url = api.create_repo(repo, repo_type=kind, private=not public, exist_ok=True, space_sdk=sdk)
         allowed = _DATASET_FILES if kind == "dataset" else None
         api.upload_folder(
@@ -58,4 +59,10 @@ def _failing(advice: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # the Hub client's errors and those of its HTTP library share no base
-        raise ConnectionError(f"{advice} ({error!s:.200})") from error
+        reason = f"{error!s:.200}"
+        if isinstance(error, HfHubHTTPError):
+            # The client's text opens with addresses and ids. The Hub's own reason comes last.
+            reason = f"{error.response.status_code}: {error.server_message}" if error.server_message else reason
+            if error.response.status_code == HTTPStatus.PAYMENT_REQUIRED:
+                advice = f"The Hub asks for a paid account. {advice}"
+        raise ConnectionError(f"{advice} ({reason})") from error

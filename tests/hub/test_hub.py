@@ -3,7 +3,7 @@ import threading
 
 import evaluate
 import pytest
-from hub_stand_in import TOKEN, Hub, Repo
+from hub_stand_in import TOKEN, UNPAID, Hub, Repo
 from huggingface_hub import ModelCard
 from tiny import python, toy_rows
 
@@ -33,17 +33,20 @@ datasets.config.USE_PARQUET_EXPORT = False
 dialogue = json.loads(sys.argv[1])
 model = AutoModel.from_pretrained("org/rast-zh", trust_remote_code=True)
 (result,) = model.rewrite([dialogue], AutoTokenizer.from_pretrained("org/rast-zh", trust_remote_code=True))
-sys.path.insert(0, snapshot_download("org/rast-zh", local_dir="endpoint"))
-from handler import EndpointHandler
-handle = EndpointHandler("endpoint")
+snapshot_download("org/rast-zh", local_dir="endpoint")
 metric = evaluate.load("org/rewrite-metric")
 print(json.dumps({
     "model": result.to_dict(),
-    "handler": handle({"inputs": dialogue}),
-    "strict": handle({"inputs": [dialogue], "parameters": {"threshold": 1}})[0]["text"],
     "rewrites": list(datasets.load_dataset("org/rewrite")["train"]["rewrite"]),
     "em": metric.compute(predictions=["a", "b"], references=["a", "c"], sources=["a", "b"])["em"],
 }))
+"""
+HANDLE = """
+import json, runpy, sys
+sys.modules |= dict.fromkeys(["rast", *sys.argv[2:]])
+handle, dialogue = runpy.run_path("endpoint/handler.py")["EndpointHandler"]("endpoint"), json.loads(sys.argv[1])
+strict = handle({"inputs": [dialogue], "parameters": {"threshold": 1}})
+print(json.dumps([handle({"inputs": dialogue})["edits"], strict[0]["text"]]))
 """
 
 
@@ -74,6 +77,8 @@ def pushed(hub, model_folder, toy_file, tmp_path_factory):
         "data": ["data", "export", str(toy_file), "data", "--push", "org/rewrite"],
         "metric": ["export", "--metric", "metric", "--push", "org/rewrite-metric", "--public"],
         "space": ["export", "--space", "space", "--push", "org/demo"],
+        "unpaid": ["export", "--space", "unpaid", "--push", "free/demo"],
+        "unpaid metric": ["export", "--sql-metric", "sql", "--push", "free/metric", "--public"],
         "already public": [*model, "never", "--push", "org/open"],
         "logged out": [*model, "never", "--push", "org/other"],
     }
@@ -91,6 +96,14 @@ def test_a_push_is_private_unless_asked_otherwise(hub, pushed):
     assert "hf auth login" in pushed["logged out"]
 
 
+def test_a_free_account_can_push_a_metric_and_is_told_why_not_the_demo(hub, pushed):
+    assert "paid account" in pushed["unpaid"]
+    assert f"402: {UNPAID}" in pushed["unpaid"]
+    files = hub.repos["space", "free/metric"].files
+    assert b"sdk: static" in files["README.md"]
+    assert b"evaluate.load" in files["index.html"]
+
+
 def test_only_our_files_go_up(hub, pushed):
     files = hub.repos["model", "org/rast-zh"].files
     assert ".env" not in files
@@ -102,24 +115,37 @@ def test_what_was_pushed_loads_without_rast(hub, pushed, model_folder, tmp_path)
     expected = Rewriter.from_pretrained(model_folder).rewrite(DIALOGUE).to_dict()
     assert against(hub, tmp_path, PULL, DIALOGUE) == {
         "model": expected,
-        "handler": expected,
-        "strict": DIALOGUE[-1],
         "rewrites": [row["rewrite"] for row in toy_rows()],
         "em": 50,
     }
+    handled = python("-c", HANDLE, json.dumps(DIALOGUE), "torch", "transformers", "filelock", cwd=tmp_path)
+    assert json.loads(handled) == [expected["edits"], DIALOGUE[-1]]
+    assert "transformers" not in (tmp_path / "endpoint" / "requirements.txt").read_text()
+
+
+def test_a_model_that_does_not_convert_is_exported_for_torch(rast, model_folder, tmp_path, monkeypatch):
+    def refuse(folder):
+        raise ValueError("no such operator")
+
+    monkeypatch.setattr("rast.inference.onnx_backend.store.add_graphs", refuse)
+    assert "no such operator" in rast("export", "--model", model_folder, "--onnx", tmp_path / "endpoint").error
+    assert "so it needs torch" in rast("export", "--model", model_folder, tmp_path / "endpoint").err
+    edits = Rewriter.from_pretrained(model_folder).rewrite(DIALOGUE).to_dict()["edits"]
+    assert json.loads(python("-c", HANDLE, json.dumps(DIALOGUE), cwd=tmp_path)) == [edits, DIALOGUE[-1]]
 
 
 def test_the_card_of_a_trained_model_has_its_scores_and_no_paths(rast, recipe, tmp_path):
     assert rast("train", recipe()).status == 0
-    assert rast("export", "--model", tmp_path / "out", tmp_path / "mine").status == 0
+    assert rast("export", "--model", tmp_path / "out", "--no-onnx", tmp_path / "mine").status == 0
     card = ModelCard.load(tmp_path / "mine" / "README.md")
     dev = json.loads((tmp_path / "out" / "training.json").read_bytes())["dev"]
     assert {result.metric_type: result.metric_value for result in card.data.eval_results}["em"] == round(dev["em"], 1)
+    assert card.data.license == "other"
     for path in (tmp_path / "mine").iterdir():
         assert str(tmp_path.parent).encode() not in path.read_bytes(), path
 
     (tmp_path / "mine" / "README.md").write_text(f"{card}\n## My notes\n\nKeep these.\n")
-    assert rast("export", "--model", tmp_path / "mine", tmp_path / "again").status == 0
+    assert rast("export", "--model", tmp_path / "mine", "--no-onnx", tmp_path / "again").status == 0
     again = ModelCard.load(tmp_path / "again" / "README.md").text
     assert "Keep these." in again
     assert again.count("pipeline(") == again.count('model="again"') == 1
