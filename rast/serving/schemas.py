@@ -8,8 +8,11 @@ from ..core.edits_rast import RewriteResult
 
 MAX_BODY_BYTES, MAX_BATCH = 16 * 2**20, 256
 
-_ROW = {"context": ["What is throat cancer?", "A cancer of the pharynx or larynx."], "utterance": "Is it treatable?"}
-_MESSAGES = [
+_ROW: Any = {
+    "context": ["What is throat cancer?", "A cancer of the pharynx or larynx."],
+    "utterance": "Is it treatable?",
+}
+_MESSAGES: Any = [
     {"role": role, "content": text}
     for role, text in zip(("user", "assistant", "user"), (*_ROW["context"], _ROW["utterance"]), strict=True)
 ]
