@@ -26,7 +26,11 @@ from .panel import ASKS, panel
 _PREVIEW_ROWS, _PREVIEW_CHARACTERS, _STEP = 20, 300, 32
 _SCORES = {"em": "EM", "bleu4": "BLEU-4", "needless_edits": "Needless edits", "missed_edits": "Missed edits"}
 _KEPT_FORMATS = (".csv", ".tsv", ".json", ".xlsx", ".parquet")
-_CLEAR = "() => ['', {__type__: 'update', value: null, visible: false}]"
+# A result goes when an input changes, and so does that of a run which was under way. Gradio's `cancels` is racy.
+_CLEARED = "['', {__type__: 'update', value: null, visible: false}]"
+_ASKED = "() => { window.fileChanged = false; }"
+_CHANGED = f"() => {{ window.fileChanged = true; return {_CLEARED}; }}"
+_ENDED = f"() => window.fileChanged ? {_CLEARED} : [{{__type__: 'update'}}, {{__type__: 'update'}}]"
 
 
 def file_tab(offer: Offer, model: gr.Dropdown, own: gr.Checkbox, threshold: gr.Slider) -> None:
@@ -53,6 +57,7 @@ def file_tab(offer: Offer, model: gr.Dropdown, own: gr.Checkbox, threshold: gr.S
         if path is None:
             yield markup.refusal("Upload a file first."), hidden
             return
+        yield "", hidden
         source = Path(path)
         # Gradio copies the output to its own cache during the yield.
         with TemporaryDirectory() as folder:
@@ -90,8 +95,12 @@ def file_tab(offer: Offer, model: gr.Dropdown, own: gr.Checkbox, threshold: gr.S
     download = gr.File(label="Download", visible=False, interactive=False, elem_id="download")
     shown = panel("file-result", min_height=70)
     inputs, outputs = [upload, encoding, renames, roles, prefix, model, own, threshold], [shown, download]
-    running = button.click(run, inputs, outputs, api_visibility="private", show_progress_on=shown)
-    gr.on([box.change for box in inputs], None, None, outputs, js=_CLEAR, cancels=running, api_visibility="private")
+    private: dict[str, Any] = {"api_visibility": "private", "trigger_mode": "always_last"}
+    button.click(None, js=_ASKED, **private)
+    button.click(run, inputs, outputs, show_progress_on=shown, **private).then(
+        None, None, outputs, js=_ENDED, **private
+    )
+    gr.on([box.change for box in inputs], None, None, outputs, js=_CHANGED, **private)
 
 
 def _lines(text: str | None) -> list[str]:

@@ -255,14 +255,15 @@ def test_a_run_whose_input_has_changed_shows_no_result(page, tmp_path):
     choose(page, "zh-small")
     rewrite_file(page, path)
     expect(page.locator("#file-result")).to_contain_text("Loading zh-small")
-    with page.expect_response("**/cancel"):
-        page.get_by_role("spinbutton").fill("0.4")
-    DOWNLOADS["zh-small"].set()
-    page.get_by_role("tab", name="Conversation").click()
-    submit(page, "\n".join(DIALOGUE))
-    expect(page.locator("#result")).to_contain_text("model zh-small, threshold 0.4")
-    page.get_by_role("tab", name="File").click()
+    page.get_by_role("spinbutton").fill("0.4")
     expect(page.locator("#file-result")).to_have_text("")
+    # Its progress bar shows for as long as the run lasts.
+    running = page.locator("#file-result .wrap:not(.hide)")
+    expect(running).to_have_count(1)
+    DOWNLOADS["zh-small"].set()
+    expect(running).to_have_count(0)
+    expect(page.locator("#file-result")).to_have_text("")
+    expect(page.locator("#download a")).to_be_hidden()
 
 
 def test_a_bad_file_is_refused_in_the_page_s_own_words(page, tmp_path):
@@ -352,6 +353,14 @@ def test_an_insertion_has_the_colour_of_its_source():
         '<p class="utterance"><ins class="c1">Bob</ins> <ins class="connective" title="connective">and</ins> '
         '<ins class="c0">Ann</ins> is <del>it</del><ins class="c0">Ann Lee</ins> &lt;in&gt;</p>'
     )
+
+
+def test_a_long_turn_is_cut_between_words_around_its_source():
+    turn = f"{'earlier ' * 30}<Ann>{' afterwards' * 30}"
+    html = edited(Dialogue([turn], "Who?"), [Edit(0, 3, "Ann", (Piece("Ann", 0, 241, 244),))])
+    excerpt = re.search("<summary><span>(.*)</span>", html)[1]
+    assert re.fullmatch('…( earlier)+ &lt;<mark class="c0">Ann</mark>&gt;( afterwards)+…', excerpt)
+    assert html.count("afterwards") > 30
 
 
 def test_the_space_asks_for_the_versions_that_the_package_does():

@@ -65,7 +65,7 @@ def build(sitting: Sitting) -> gr.Server:
 
     def opened(view: View, **more: Any) -> Response:
         index, draft = sitting.order[view.place], view.drafts[-1]
-        row = {
+        row: dict[str, Any] = {
             "row": store.names[index],
             "board": board(draft, sitting.keywords(draft), store.speakers(index)),
             "work": {"start": draft.actions, "clicks": [], "typed": view.typed, "category": view.category},

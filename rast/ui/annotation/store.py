@@ -201,7 +201,7 @@ class Store:
         while not old and key in self._journal.records:
             key += "+"
         own = {} if row.id is None else {"id": self.ids[index], "repeated": row.repeated}
-        self._journal.add(**(answer | own | {"key": key}))
+        self._journal.add(key, **{name: value for name, value in (answer | own).items() if name != "key"})
         self._answers[index] = self._journal.records[key]
         self._changed.discard(index)
 

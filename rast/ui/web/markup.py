@@ -11,6 +11,7 @@ from ...core.edits_rast import Edit, Piece, RewriteResult
 _COLOURS = 5
 # A longer turn shows this many characters until it is opened, and more turns than this are folded.
 _EXCERPT, _TURNS = 120, 5
+_LONGEST_WORD = 15
 _SPEAKERS = {USER: "User", ASSISTANT: "Assistant", IGNORE: "System"}
 _REASONS = {
     "no_context": "it needs an utterance, and an earlier turn to take words from",
@@ -115,10 +116,17 @@ def _folded(text: str, marks: Sequence[tuple[int, Region]]) -> str:
     margin = _EXCERPT // (2 * len(marks) + 1)
     spans: list[tuple[int, int]] = []
     for start, end in [(max(r.start - margin, 0), r.end + margin) for _, r in marks] or [(0, _EXCERPT)]:
+        start, end = _between_words(text, start, -1), _between_words(text, end, 1)
         spans.append((spans.pop()[0] if spans and start <= spans[-1][1] else start, end))
     excerpt = "".join("…" * bool(start) + _marked(text, start, end, marks) for start, end in spans)
     excerpt += "…" * (spans[-1][1] < len(text))
     return f'<details class="turn"><summary><span>{excerpt}</span></summary>{whole}</details>'
+
+
+def _between_words(text: str, place: int, step: int) -> int:
+    """The nearest space in one direction, if one is near. Chinese has none, and is cut where it is."""
+    places = range(place, place + _LONGEST_WORD * step, step)
+    return next((at for at in places if not 0 < at < len(text) or text[at].isspace()), place)
 
 
 def _marked(text: str, start: int, end: int, marks: Sequence[tuple[int, Region]]) -> str:
