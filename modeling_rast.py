@@ -54,6 +54,8 @@ class RastModel(PreTrainedModel, Proposer):
             raise ValueError(f"window is {config.window}, but the encoder takes {positions - reserved} tokens.")
         width = self.encoder.get_input_embeddings().embedding_dim
         self.hints = nn.Embedding(hint_shape(config)[1], width) if config.hints else None
+        hidden = config.encoder_config.hidden_size
+        self.late_hints = nn.Embedding(hint_shape(config)[1], hidden) if config.late_hints else None
         self.heads = RastHeads(config)
         self.post_init()
 
@@ -62,7 +64,7 @@ class RastModel(PreTrainedModel, Proposer):
 
     def narrow_encoder(self, dtype: torch.dtype) -> None:
         """For inference in half precision. The heads stay in fp32, as their masks lie outside fp16's range."""
-        for part in filter(None, (self.encoder, self.hints)):
+        for part in filter(None, (self.encoder, self.hints, self.late_hints)):
             part.to(dtype)
 
     def encode(
@@ -74,7 +76,10 @@ class RastModel(PreTrainedModel, Proposer):
             embeddings = embeddings + self.hints(hint_ids).sum(2)
         has_types = getattr(self.config.encoder_config, "type_vocab_size", 0) > 1
         types = {"token_type_ids": token_type_ids} if has_types else {}
-        return self.encoder(inputs_embeds=embeddings, attention_mask=attention_mask, **types)[0]
+        states = self.encoder(inputs_embeds=embeddings, attention_mask=attention_mask, **types)[0]
+        if self.late_hints is not None and hint_ids is not None:
+            states = states + self.late_hints(hint_ids).sum(2)
+        return states
 
     def forward(
         self,

@@ -27,6 +27,7 @@ class Settings:
         length_bonus: What decoding adds to a span's log-probability for each token. Spans tend to come out too short.
         allow_repeats: Keep an insertion whose words another edit of the rewrite already brings in.
         window_style: `leading` keeps the start of each turn. `chat` keeps what is likely to be referred to.
+        late_hints: Add the hints to the encoder's output too, where the heads can read them directly.
         max_edits: Plan up to this many edits, each given those before it. With 0, each position decides alone.
         candidates: How many plans decoding completes, to take the likeliest whole.
         calibration: The weights of the change's log-odds, the tags' log-odds and 1: three for the log-odds that a
@@ -49,6 +50,7 @@ class Settings:
     length_bonus: float = 0.0
     allow_repeats: bool = True
     window_style: Literal["leading", "chat"] = "leading"
+    late_hints: bool = False
     max_edits: int = 0
     candidates: int = 1
     calibration: list[float] | tuple[float, ...] = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0)

@@ -1,7 +1,7 @@
 """The order in which rows are seen, and their tensors."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import count
 from random import Random
@@ -42,9 +42,8 @@ def schedule(mix: Mix, processor: RastProcessor) -> list[Row]:
     random = Random(recipe.seed)
     order: list[Row] = []
     for epoch in count() if recipe.max_steps else range(recipe.epochs):
-        drawn = mix.epoch(epoch)
-        if recipe.short_windows:
-            drawn = [_shortened(row, random.choice(recipe.short_windows), processor) for row in drawn]
+        sizes = recipe.short_windows
+        drawn = (_windowed(row, random.choice(sizes) if sizes else None, processor) for row in mix.epoch(epoch))
         rows = _usable(drawn, processor, recipe.uncovered == "drop", report=not epoch and recipe.system == "rast")
         random.shuffle(rows)
         rows += random.choices(rows, k=-len(rows) % size)
@@ -61,27 +60,29 @@ def window_of(row: Row, processor: RastProcessor) -> Window:
     return processor.window(row, row.get(_WINDOW))
 
 
-def _shortened(row: Row, size: int, processor: RastProcessor) -> Row:
+def _windowed(row: Row, size: int | None, processor: RastProcessor) -> tuple[Window, Row]:
     """A shorter window costs less, and teaches the same if it gives the same target."""
-    window = processor.window(row, size)
-    if not window.sources or "rewrite" not in row:
-        return row
-    if window.truncated and row["rewrite"] != row["utterance"]:
-        short, full = (align(w, row["rewrite"], processor.config).closest() for w in (window, processor.window(row)))
-        if _words(short) != _words(full):
-            return row
-    return {**row, _WINDOW: size}
+    if size is None or "rewrite" not in row or not (short := processor.window(row, size)).sources:
+        return processor.window(row), row
+    if short.truncated and row["rewrite"] != row["utterance"]:
+        full = processor.window(row)
+        targets = [_words(align(window, row["rewrite"], processor.config).closest()) for window in (short, full)]
+        if targets[0] != targets[1]:
+            return full, row
+    return short, {**row, _WINDOW: size}
 
 
 def _words(changes: list[tuple[range, list[range]]]) -> list[tuple[range, list[int]]]:
     return [(deleted, [index for piece in pieces for index in piece]) for deleted, pieces in changes]
 
 
-def _usable(rows: Sequence[Row], processor: RastProcessor, covered_only: bool, report: bool) -> list[tuple[int, Row]]:
+def _usable(
+    drawn: Iterable[tuple[Window, Row]], processor: RastProcessor, covered_only: bool, report: bool
+) -> list[tuple[int, Row]]:
     """Each row on which the model would run, with its length in tokens."""
     config = processor.config
-    windows = ((window_of(row, processor), row) for row in rows)
-    usable = [(len(window.input_ids), row) for window, row in windows if window.sources]
+    rows = [(len(window.input_ids), row) for window, row in drawn]
+    usable = [(length, row) for length, row in rows if length]
     if covered_only or report:
         settings: dict[str, Any] = {"max_spans": config.max_spans, "connectives": config.connectives}
         checked = usable if covered_only else usable[:: 1 + len(usable) // _REPORTED_ROWS]

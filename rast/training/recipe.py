@@ -84,6 +84,7 @@ class ModelSettings(Section):
     length_bonus: Share | None = None
     allow_repeats: bool | None = None
     window_style: Literal["leading", "chat"] | None = None
+    late_hints: bool | None = None
     max_edits: NonNegativeInt | None = None
     candidates: PositiveInt | None = None
     min_confidence: Share | None = None

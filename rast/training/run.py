@@ -83,7 +83,7 @@ def _trainable(start: Start, job: Job) -> torch.nn.Module:
     if job.recipe.frozen_layers:
         # With all that lies below them, so that the backward pass stops there.
         for name, parameter in trainable.named_parameters():
-            if 0 <= layer_of(name) < job.recipe.frozen_layers or "embeddings." in name or "hints." in name:
+            if 0 <= layer_of(name) < job.recipe.frozen_layers or "embeddings." in name or "hints" in name.split("."):
                 parameter.requires_grad_(False)
     return trainable
 

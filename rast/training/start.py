@@ -74,9 +74,7 @@ def _from_encoder(recipe: Recipe, encoder: str, settings: dict[str, Any]) -> Sta
         raise download_error(encoder) from error
     # As large as the keys that they compete with.
     torch.nn.init.normal_(model.heads.special_keys.weight, std=0.5)
-    if model.hints is not None:
-        # The encoder starts out as it was pretrained.
-        torch.nn.init.zeros_(model.hints.weight)
+    _silence_hints(model)
     name = str(Path(encoder).absolute()) if is_local else encoder
     adapter = Adapter(name, revision, recipe.lora.rank, recipe.lora.alpha, {}) if recipe.lora else None
     return Start(model, tokenizer, adapter)
@@ -106,11 +104,16 @@ def _from_model(recipe: Recipe, name: str, settings: dict[str, Any], rows: Seque
     else:
         model, adapter = RastModel(config), None
         model.encoder.load_state_dict(trained.encoder.state_dict(), strict=False)
-    if model.hints is not None:
-        torch.nn.init.zeros_(model.hints.weight)
+    _silence_hints(model)
     # New connectives and hints are new rows at the end of a table; all else has its old shape.
     state = model.state_dict()
     for key, value in trained.state_dict().items():
         if not key.startswith("encoder.") and key in state:
             state[key][: len(value)] = value[: len(state[key])]
     return Start(model, tokenizer, adapter)
+
+
+def _silence_hints(model: RastModel) -> None:
+    """So that the encoder starts out as it was trained."""
+    for table in filter(None, (model.hints, model.late_hints)):
+        torch.nn.init.zeros_(table.weight)

@@ -133,7 +133,7 @@ def test_batches_and_threads_give_what_single_calls_give(exported):
 
 def test_two_processes_share_one_conversion_of_planned_edits(exported, tmp_path):
     folder, tokenizer = tmp_path / "model", make_tokenizer("unigram")
-    settings = {"window_style": "chat", "max_edits": 2, "candidates": 2, "max_spans": 1}
+    settings = {"window_style": "chat", "late_hints": True, "max_edits": 2, "candidates": 2, "max_spans": 1}
     random_model(tokenizer, encoder="distilbert", **settings).save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     shutil.copytree(exported / "onnx", folder / "onnx")  # another model's

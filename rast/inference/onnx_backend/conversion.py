@@ -29,7 +29,8 @@ class _Encoder(nn.Module):
 
     def __init__(self, model: RastModel) -> None:
         super().__init__()
-        self.encoder, self.hints, self._encode = model.encoder, model.hints, model.encode
+        self.encoder, self.hints, self.late_hints = model.encoder, model.hints, model.late_hints
+        self._encode = model.encode
 
     def forward(self, input_ids: Tensor, token_type_ids: Tensor, hint_ids: Tensor) -> Tensor:
         return self._encode(input_ids, None, token_type_ids, hint_ids)

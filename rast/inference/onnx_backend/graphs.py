@@ -22,7 +22,7 @@ HEAD_INPUTS = ("states", "slot_mask", "end_mask", "reach", "text_ids")
 Form = Literal["plain", "linear", "unused"]
 
 # Any other setting counts as part of the heads' graph, so a new one is covered from the start.
-_IN_ENCODER = {"hints", "window", "window_style"}
+_IN_ENCODER = {"hints", "late_hints", "window", "window_style"}
 _IN_NO_GRAPH = set(
     """allow_repeats calibration confidence_weight format_version lowercase max_span_units min_confidence threshold
     turn_share""".split()
