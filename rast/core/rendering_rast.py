@@ -28,6 +28,7 @@ _VERBATIM = regex.compile(
     |(?:(?<![a-z])[a-z]{2,10}://|(?<![a-z])www\.)[^\s<>`，。？！；、]*[^\s<>`，。？！；、.,;:!?'")\]]""",
     regex.DOTALL | regex.IGNORECASE | regex.VERBOSE,
 )
+_DETERMINERS = frozenset("his her its their this that these those".split())
 _CONJUNCTIONS = ("And", "Or", "But")
 _NAME_FOLLOWS = regex.compile(r"\S+\s+\p{Lu}")
 
@@ -50,7 +51,7 @@ def render(
 ) -> tuple[Edit, ...]:
     """`deleted` and `inserted` have an item for each unit and one for the end; `turn` is the utterance's index."""
     verbatim = [found.span() for found in _VERBATIM.finditer(utterance)]
-    changes = (c._replace(stop=c.first) if _loses_meaning(units, c) else c for c in _changes(deleted, inserted))
+    changes = _keeping_meaning(units, list(_changes(deleted, inserted)))
     edits = render_changes(utterance, turn, units, changes if allow_repeats else _said_once(changes))
     return tuple(filter(None, (_clear_of(verbatim, edit, utterance) for edit in edits)))
 
@@ -109,12 +110,21 @@ def _content_words(pieces: Iterable[Piece]) -> set[str]:
     return {key for key in keys if key[0].isalnum()} - _OPENERS
 
 
-def _loses_meaning(units: Sequence[Unit], change: Change) -> bool:
-    """Whether a pronoun, a negation or the whole utterance would go with no span in its place."""
-    if any(piece.turn is not None for piece in change.pieces):
-        return False
-    gone = units[change.first : change.stop]
-    return len(gone) == len(units) or any(unit.key in PRONOUNS or is_negation(unit.key) for unit in gone)
+def _keeping_meaning(units: Sequence[Unit], changes: Sequence[Change]) -> Iterator[Change]:
+    """A pronoun, a negation or the whole utterance stays unless a span takes its place."""
+    spans_at = [change.first for change in changes if any(piece.turn is not None for piece in change.pieces)]
+    for change in changes:
+        gone = [unit.key for unit in units[change.first : change.stop]]
+        if len(gone) == 1 and gone[0] in _DETERMINERS and [piece.text for piece in change.pieces] == ["the"]:
+            # In "their names" to "the names of the pilots", the span stands after the noun.
+            if spans_at and change.first <= spans_at[-1]:
+                yield change
+        elif change.first not in spans_at and (
+            len(gone) == len(units) or any(key in PRONOUNS or is_negation(key) for key in gone)
+        ):
+            yield change._replace(stop=change.first)
+        else:
+            yield change
 
 
 def _space(left: str, right: str) -> str:

@@ -83,3 +83,8 @@ def test_a_line_break_needs_no_space_after_it():
 
 def test_a_flag_is_set_off_like_a_word():
     assert rendered("is it safe", [1], {1: ["+the", "--force", "flag"]}) == "is the --force flag safe"
+
+
+def test_a_possessive_becomes_an_article_only_if_its_owner_follows():
+    assert rendered("List their names.", [1], {1: ["+the"], 3: ["+of", "pilots"]}) == "List the names of pilots."
+    assert rendered("List their names.", [1], {1: ["+the"]}) == "List their names."
