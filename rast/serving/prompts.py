@@ -91,12 +91,17 @@ def _tagged(text: str) -> _Reading | None:
         if not all(isinstance(turn, dict) for turn in turns):
             raise ValueError(f"The speakers between the <chat_history> tags are unknown. {_ADVICE}")
         if '"queries"' in instructions:
-            return Prompt(turns, lambda rewrite: json_text({"queries": [rewrite]}))
+            return Prompt(turns, _queries)
         if instructions.strip() and not _ASKS_FOR_REWRITE.search(instructions):
             raise ValueError("The prompt asks for something other than a query, such as a title: rast only rewrites.")
         return Prompt(turns)
 
     return opening.start(), read
+
+
+def _queries(rewrite: str) -> str:
+    # Open WebUI takes the object to start at the last opening brace.
+    return '{"queries": [' + json_text(rewrite).replace("{", r"\u007b") + "]}"
 
 
 def _headed(text: str, template: _Headings) -> _Reading | None:

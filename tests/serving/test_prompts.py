@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from rast import LlmFallback
@@ -84,6 +86,12 @@ def test_a_chats_first_turn_is_no_prompt(text):
 def test_another_prompt_is_an_error_and_no_echo(text):
     with pytest.raises(ValueError, match=r"prompt|speakers"):
         read(text)
+
+
+def test_a_brace_in_a_query_does_not_mislead_open_webui():
+    prompt = read_prompt([{"role": "user", "content": PROMPTS["Open WebUI"][0].format("a", "b", "c")}])
+    reply = prompt.reply('Is {"a": 1} JSON?')
+    assert json.loads(reply[reply.rfind("{") :]) == {"queries": ['Is {"a": 1} JSON?']}
 
 
 def test_a_history_in_the_system_prompt_is_an_error():
