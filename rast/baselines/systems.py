@@ -35,7 +35,7 @@ def system_outputs(name: str, rows: Sequence[Row], *, device: str = "cpu", **opt
     config = Path(name) / "config.json"
     is_baseline = config.is_file() and json.loads(config.read_bytes()).get("model_type") == MODEL_TYPE
     options = {key: value for key, value in options.items() if value is not None}
-    if (name in RULES or is_baseline) and options not in ({}, {"backend": "torch"}):
+    if (name in RULES or is_baseline) and options not in ({}, {"backend": "auto"}, {"backend": "torch"}):
         raise ValueError(f"{name} is a baseline, which has no --threshold, --backend or --fallback.")
     if name in RULES:
         return Outputs([RULES[name](row["context"], row["utterance"]) for row in rows])

@@ -24,7 +24,11 @@ def evaluate(
     data_dir: options.DataDir = None,
     threshold: options.Threshold = None,
     device: options.Device = "cpu",
-    backend: options.Backend = "torch",
+    backend: options.Backend = "auto",
+    fallback: options.Fallback = None,
+    fallback_model: options.FallbackModel = None,
+    min_confidence: options.MinConfidence = None,
+    fallback_timeout: options.FallbackTimeout = None,
     by: Annotated[list[str] | None, Option(help="Also score by a column, category, accumulation_rate or turn.")] = None,
     compare: Annotated[str | None, Option(help="A second model or predictions file, for a paired bootstrap.")] = None,
     roles: Annotated[str | None, Option(help="Score semantic roles from this labeller: file.py:function.")] = None,
@@ -80,7 +84,8 @@ def evaluate(
     if data is None:
         texts, confidences = Outputs([row["prediction"] for row in rows], _confidences(rows))
     else:
-        texts, confidences = system_outputs(model, rows, threshold=threshold, device=device, backend=backend)
+        llm = options.fallback_arguments(fallback, fallback_model, min_confidence, fallback_timeout)
+        texts, confidences = system_outputs(model, rows, threshold=threshold, device=device, backend=backend, **llm)
     if compare and Path(compare).is_file():
         others = _same_rows(predicted(compare), rows, compare)
     elif compare:

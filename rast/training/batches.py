@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import count
+from itertools import count, groupby
 from random import Random
 from typing import Any
 
@@ -80,17 +80,11 @@ def _usable(
     drawn: Iterable[tuple[Window, Row]], processor: RastProcessor, covered_only: bool, report: bool
 ) -> list[tuple[int, Row]]:
     """Each row on which the model would run, with its length in tokens."""
-    config = processor.config
     rows = [(len(window.input_ids), row) for window, row in drawn]
     usable = [(length, row) for length, row in rows if length]
     if covered_only or report:
-        settings: dict[str, Any] = {"max_spans": config.max_spans, "connectives": config.connectives}
         checked = usable if covered_only else usable[:: 1 + len(usable) // _REPORTED_ROWS]
-        covered = [
-            (length, row)
-            for length, row in checked
-            if "rewrite" not in row or tag(row["context"], row["utterance"], row["rewrite"], **settings).covered
-        ]
+        covered = [(length, row) for length, row in checked if "rewrite" not in row or _is_expressible(row, processor)]
         if report:
             logger.info(
                 "An epoch has %d rows and %d tokens. %d more have no context or do not fit the window. "
@@ -105,3 +99,12 @@ def _usable(
     if not usable:
         raise ValueError("No row can be trained on: rows need a context, and an utterance that fits the window.")
     return usable
+
+
+def _is_expressible(row: Row, processor: RastProcessor) -> bool:
+    """From what the window holds of the context."""
+    window, config = window_of(row, processor), processor.config
+    context, utterance = window.dialogue
+    lines = (list(line) for _, line in groupby(window.sources, lambda source: source.line))
+    seen = [context[line[0].turn][line[0].unit.start : line[-1].unit.end] for line in lines]
+    return tag(seen, utterance, row["rewrite"], max_spans=config.max_spans, connectives=config.connectives).covered
