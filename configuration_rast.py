@@ -1,6 +1,6 @@
 """The settings of a RaST model, as transformers stores them."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from transformers import AutoConfig, PreTrainedConfig
 
@@ -15,6 +15,10 @@ class RastConfig(PreTrainedConfig, Settings):
     has_no_defaults_at_init = True
 
     encoder_config: Any = None
+
+    if TYPE_CHECKING:
+        # transformers makes this class a dataclass, which a type checker cannot see.
+        def __init__(self, **fields: Any) -> None: ...
 
     def __post_init__(self, **kwargs: Any) -> None:
         self.check()

@@ -5,14 +5,14 @@ from itertools import groupby, islice
 
 import torch
 
-from ..core.configuration_rast import RastConfig
 from ..core.processing_rast import Window
+from ..core.settings_rast import Settings
 from ..core.tags_rast import NOTHING, Tags
 from ..core.units_rast import iter_units
 from .alignment import Aligner
 
 
-def align(window: Window, rewrite: str, config: RastConfig) -> Aligner:
+def align(window: Window, rewrite: str, config: Settings) -> Aligner:
     return Aligner(
         ([source.unit.key for source in line] for _, line in groupby(window.sources, lambda source: source.line)),
         [unit.key for unit in window.units],
@@ -23,7 +23,7 @@ def align(window: Window, rewrite: str, config: RastConfig) -> Aligner:
     )
 
 
-def label(windows: Sequence[Window], rewrites: Sequence[str], config: RastConfig, occurrences: int) -> Tags:
+def label(windows: Sequence[Window], rewrites: Sequence[str], config: Settings, occurrences: int) -> Tags:
     """Tag the closest expressible target, with up to `occurrences` places for each piece, the nearest first."""
     shape = len(windows), max(len(window.input_ids) for window in windows)
     change, deletions = torch.zeros(shape[0], dtype=torch.bool), torch.zeros(shape, dtype=torch.bool)

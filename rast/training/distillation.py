@@ -62,6 +62,7 @@ class Teacher:
     """Its answers are kept, as it costs far more than the student."""
 
     def __init__(self, start: Start, student: RastProcessor, rows: Sequence[Row], arguments: TrainingArguments) -> None:
+        assert isinstance(student.config, RastConfig)
         self._model, self._student = start.model.to(arguments.device), student
         if arguments.bf16:
             self._model.narrow_encoder(torch.bfloat16)
