@@ -62,7 +62,7 @@ class Loader:
     def for_another_process(self, name: str | Path) -> tuple[str | Path, "Loader"]:
         """A name and a loader that find the same model from any working directory."""
         names: list[Any] = bundled_names() if name == AUTO else [name]
-        hub = self._hub() | {"local_files_only": True}
+        hub: dict[str, Any] = self._hub() | {"local_files_only": True}
         files = sorted(path for each in names for path in find_model(each, self.revision, **hub).glob("*.*"))
         stamp = zlib.crc32(repr([(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files]).encode())
         if name not in (AUTO, *bundled_names()) and Path(name).is_dir():

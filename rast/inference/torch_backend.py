@@ -20,7 +20,8 @@ class HeadsSession:
     """A folder's heads, run like their ONNX graph. The first exports had only the encoder's."""
 
     def __init__(self, folder: Path) -> None:
-        self._heads, weights = RastHeads(read_config(folder, folder)).eval(), {}
+        self._heads = RastHeads(read_config(folder, folder)).eval()
+        weights: dict[str, torch.Tensor] = {}
         for path in folder.glob("*.safetensors"):
             with safe_open(path, "pt") as file:
                 names = [key for key in file.keys() if key.startswith("heads.")]  # noqa: SIM118

@@ -4,11 +4,12 @@ python -m rast.inference.onnx_backend.bundle [--all]
 """
 
 import argparse
+import shutil
 from pathlib import Path
 
 from ..loading import BUNDLED, bundled_names
 from .graphs import name_graphs, write_missing
-from .store import BUNDLED_GRAPHS
+from .store import BUNDLED_GRAPHS, find_graphs
 
 
 def needed_files() -> set[Path]:
@@ -18,13 +19,18 @@ def needed_files() -> set[Path]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--all", action="store_true", help="Make every graph again, as after a change to their code.")
-    kept = set() if parser.parse_args().all else needed_files()
-    for path in set(BUNDLED_GRAPHS.glob("*")) - kept:
+    again = parser.parse_args().all
+    for path in set(BUNDLED_GRAPHS.glob("*")) - (set() if again else needed_files()):
         path.unlink()
     for name in bundled_names():
-        graphs = name_graphs(BUNDLED / name)
-        print(name, *graphs, flush=True)
-        write_missing(graphs.within(BUNDLED_GRAPHS), BUNDLED / name)
+        graphs = name_graphs(BUNDLED / name).within(BUNDLED_GRAPHS)
+        print(name, *(path.name for path in graphs), flush=True)
+        if again:
+            write_missing(graphs, BUNDLED / name)
+        # A model that has run on ONNX Runtime has left its graphs in the cache.
+        for found, wanted in zip(find_graphs(BUNDLED / name).files(), graphs.files(), strict=True):
+            if found != wanted:
+                shutil.copyfile(found, wanted)
 
 
 if __name__ == "__main__":

@@ -56,7 +56,7 @@ def convert_encoder(model: RastModel, path: Path) -> None:
     module = _Encoder(model)
     exported, weights = _export(module, example, INPUTS, model.config.window)
     linear = {name: weight for name, weight in weights.items() if is_linear(weight)}
-    _list_weights(module, dict.fromkeys(weights, "plain") | dict.fromkeys(linear, "linear"), path)
+    _list_weights(module, {name: "linear" if name in linear else "plain" for name in weights}, path)
     multiply_in_place(exported, linear.values())
     # The one that others look for comes last.
     with replacing(path) as draft:

@@ -34,8 +34,7 @@ class OnnxModel(Proposer):
         self, config: Settings, graphs: Graphs, threads: int | None, weights: Arrays | None = None, heads: Any = None
     ) -> None:
         self.config, self.threads, self._graphs, self._weights = config, threads or _cores(), graphs, weights or {}
-        # Their operators are too small to share between threads.
-        self.heads_session = heads or open_session(graphs.heads, self._weights, 1)
+        self.heads_session = heads or _open_heads(graphs.heads, self._weights)
         self._encoders: dict[int, onnxruntime.InferenceSession] = {}
         self._one_thread: OnnxModel | None = None
         self._lock = threading.Lock()
@@ -99,6 +98,13 @@ def open_session(
         return onnxruntime.InferenceSession(graph.read_bytes(), options, ["CPUExecutionProvider"])
     except Exception as error:  # its errors share no base
         raise ValueError(f"ONNX Runtime cannot load {graph}: delete it, and it will be made again.") from error
+
+
+def _open_heads(graph: Path, weights: Arrays) -> onnxruntime.InferenceSession:
+    """Their many operators are too small to share between threads, and optimising them would be a third of a start."""
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    return open_session(graph, weights, 1, options)
 
 
 def _torch_heads(folder: Path, graphs: Graphs) -> Any:
