@@ -21,7 +21,7 @@ from ..stored import read_settings, reading_weights
 from .graphs import HEAD_INPUTS, INPUTS, Graphs, in_int8
 from .store import find_graphs, find_weights
 from .tokenizer import find_tokenizer
-from .weights import Arrays
+from .weights import Arrays, release_pages
 
 # From this many rows for each thread, each takes whole rows. That needs a second session, and its memory.
 _ROWS_A_THREAD = 4
@@ -46,6 +46,8 @@ class OnnxModel(Proposer):
         process = os.getpid() if self.threads > 1 else 0
         if process not in self._encoders:
             self._encoders[process] = open_session(self._graphs.encoder, self._weights, self.threads)
+            # The session has copied the matrices into a layout of its own.
+            release_pages(self._weights)
         return self._encoders[process]
 
     def best_tags(self, windows: Sequence[Window], processor: RastProcessor) -> Iterable[Sequence[Any]]:
