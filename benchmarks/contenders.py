@@ -9,15 +9,17 @@ from transformers import AutoConfig, AutoModel, AutoModelForSeq2SeqLM, AutoToken
 from rast import Rewriter
 from rast.baselines.generation import beam_search
 from rast.baselines.modeling import BaselineConfig, BaselineModel
-from rast.core.modeling_rast import length_batches
 from rast.core.processing_rast import RastProcessor
+from rast.core.proposals_rast import length_batches
 from rast.data.rows import Row
 from rast.inference.adapter import quiet_transformers
-from rast.inference.loading import load_model
+from rast.inference.loading import bundled_names, load_model
 
 Run = Callable[[Sequence[Row]], Any]
 
 FULL_ENCODER, GENERATOR = "google-bert/bert-base-chinese", "google/flan-t5-base"
+BACKENDS = {"torch": "torch", "ONNX": "onnx", "int8": "onnx-int8"}
+_GENERATOR_TOKENS = 256
 
 
 class Contender(NamedTuple):
@@ -30,8 +32,12 @@ class Contender(NamedTuple):
     published: float | None = None
 
 
-def _ours(language: str, model: str, backend: str) -> Contender:
-    return Contender(language, lambda: Rewriter.from_pretrained(model, backend=backend).rewrite_batch, model, backend)
+def _ours(model: str, backend: str) -> Contender:
+    def load() -> Run:
+        threads = None if backend == "torch" else torch.get_num_threads()
+        return Rewriter.from_pretrained(model, backend=backend, threads=threads).rewrite_batch
+
+    return Contender(model.partition("-")[0], load, model, backend)
 
 
 def _on_batches(processor: RastProcessor, step: Callable[[dict[str, torch.Tensor], list[Row]], Any]) -> Run:
@@ -81,7 +87,7 @@ def _untrained(system: str) -> Run:
 
 
 def _generator() -> Run:
-    """Greedy, and as many tokens as the gold rewrite has. It reads up to 512 tokens, the newest."""
+    """Greedy, and as many tokens as the gold rewrite has. It reads the newest tokens, as many as our window holds."""
     tokenizer = AutoTokenizer.from_pretrained(GENERATOR, truncation_side="left")
     with quiet_transformers():
         model = AutoModelForSeq2SeqLM.from_pretrained(GENERATOR, dtype=torch.float32)
@@ -92,22 +98,17 @@ def _generator() -> Run:
         for batch in (ordered[start : start + 8] for start in range(0, len(ordered), 8)):
             texts = [" ||| ".join([*row["context"], row["utterance"]]) for row in batch]
             count = max(len(tokenizer.encode(row["rewrite"])) for row in batch)
-            inputs = tokenizer(texts, padding=True, truncation=True, max_length=512, return_tensors="pt")
+            inputs = tokenizer(texts, padding=True, truncation=True, max_length=_GENERATOR_TOKENS, return_tensors="pt")
             tokenizer.batch_decode(model.generate(**inputs, min_new_tokens=count, max_new_tokens=count))
 
     return run
 
 
 CONTENDERS = {
-    "zh, torch": _ours("zh", "zh", "torch"),
-    "zh, ONNX": _ours("zh", "zh", "onnx"),
-    "zh-small, torch": _ours("zh", "zh-small", "torch"),
-    "zh-small, ONNX": _ours("zh", "zh-small", "onnx"),
+    **{f"{model}, {label}": _ours(model, BACKENDS[label]) for model in bundled_names() for label in BACKENDS},
     "zh's encoder alone": Contender("zh", lambda: _bare(full=False)),
     "bert-base-chinese alone": Contender("zh", lambda: _bare(full=True)),
     "RUN": Contender("zh", lambda: _untrained("run"), published=65.1),
     "Trans-PG": Contender("zh", lambda: _untrained("trans-pg"), published=51.3),
-    "en, torch": _ours("en", "en", "torch"),
-    "en, ONNX": _ours("en", "en", "onnx"),
     "T5-base": Contender("en", _generator, published=58.1),
 }

@@ -6,28 +6,33 @@ from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 from random import Random
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from contenders import CONTENDERS, Run
+from contenders import BACKENDS, CONTENDERS, Run
 from matplotlib.figure import Figure
-from timing import cold_start, latencies, seconds, shares
+from timing import cold_start, latencies, megabytes, new_process, seconds, shares, slim_install
 
+from rast import Rewriter
 from rast.data.corpora import Corpora
 from rast.data.rows import Row
+from rast.inference.loading import BUNDLED, bundled_names
+from rast.inference.stored import ADAPTER_FILE
 from rast.metrics.rewrite_metric.scoring import score
 
 TESTS = {"zh": ("rewrite", "em", "Rewrite test, EM"), "en": ("canard", "bleu4", "CANARD test, BLEU-4")}
 HISTORIES = (2, 20, 200, 2000)
 RATIOS = [
-    ("T5-base", "en, torch"),
-    ("T5-base", "en, ONNX"),
+    *(("T5-base", f"{model}, {backend}") for model in ("en", "en-small") for backend in BACKENDS),
     ("zh, torch", "zh's encoder alone"),
     ("zh's encoder alone", "zh, ONNX"),
-    ("bert-base-chinese alone", "zh, ONNX"),
+    ("zh's encoder alone", "zh, int8"),
     ("bert-base-chinese alone", "zh-small, ONNX"),
 ]
+PARTS = ("runtime", "en", "zh")
+LONG_ANSWER_WORDS = 60
 
 
 class Point(NamedTuple):
@@ -41,10 +46,45 @@ def print_table(header: Sequence[Any], rows: Iterable[Sequence[Any]]) -> None:
         print("|", " | ".join(f"{cell:.1f}" if isinstance(cell, float) else str(cell) for cell in row), "|", flush=True)
 
 
-def measure(language: str, test: list[Row], arguments: argparse.Namespace) -> dict[str, Point]:
-    shuffled = Random(0).sample(test, len(test))
-    rows, scored = shuffled[: arguments.rows], shuffled[: arguments.scored_rows]
-    runs = {name: contender.load() for name, contender in CONTENDERS.items() if contender.language == language}
+def measure_runtime(chats: list[Row], long_chats: list[Row], arguments: argparse.Namespace) -> None:
+    """The slim install: its size, starts and memory; then how far the back ends agree, and bulk speed."""
+    row, names = long_chats[0], arguments.models or bundled_names()
+    with TemporaryDirectory() as scratch:
+        python = slim_install(Path(scratch, "venv"))
+        print(f"\nThe slim environment, with the server and the models: {megabytes(Path(scratch, 'venv')):.0f} MB.")
+        imports = np.median([new_process("from transformers import BertModel")[0] for _ in range(arguments.starts)])
+        lines = []
+        for name in names:
+            start = partial(cold_start, f"{name}, ONNX", row, python=python, HF_ASSETS_CACHE=f"{scratch}/cache")
+            is_adapter = (BUNDLED / name / ADAPTER_FILE).is_file()
+            start(HF_ASSETS_CACHE=f"{scratch}/warm-up")  # it downloads the encoder, if need be
+            first, (later, memory) = start()[0], np.median([start() for _ in range(arguments.starts)], 0)
+            lines.append([name, first if is_adapter else "-", f"{later:.2f}", f"{later / imports:.2f}", round(memory)])
+    print_table(
+        ["Model", "First use, s", "Later start, s", f"Against BertModel's import, {imports:.1f} s", "Peak MB"], lines
+    )
+
+    lines, bulk = [], long_chats[: arguments.rows]
+    for name in (name for name in names if name.startswith("en")):
+        exact = Rewriter.from_pretrained(name, backend="torch").rewrite_batch(chats)
+        for backend in ("onnx", "onnx-int8"):
+            one, many = (Rewriter.from_pretrained(name, backend=backend, threads=n) for n in (1, arguments.threads))
+            pairs = list(zip(exact, many.rewrite_batch(chats), strict=True))
+            same, moved = np.mean([a.text == b.text for a, b in pairs]), max(abs(a.score - b.score) for a, b in pairs)
+            # Each runs twice, and the faster counts: the first time fills the tokenizer's cache.
+            rates = [len(bulk) / min(seconds(partial(r.rewrite_batch, bulk)) for _ in range(2)) for r in (one, many)]
+            lines.append([name, backend, f"{same:.1%}", f"{moved:.4f}", *rates, f"{rates[1] / rates[0]:.2f}"])
+    header = ["Model", "Back end", f"Same text as torch, {len(chats)} rows", "Largest change of score"]
+    print_table([*header, "Bulk rows/s, 1 thread", f"{arguments.threads} threads", "Gain"], lines)
+
+
+def measure(language: str, timed: list[Row], test: list[Row], arguments: argparse.Namespace) -> dict[str, Point]:
+    rows, scored = timed[: arguments.rows], test[: arguments.scored_rows]
+    runs = {
+        name: contender.load()
+        for name, contender in CONTENDERS.items()
+        if contender.language == language and (not arguments.models or contender.model in ("", *arguments.models))
+    }
     ours = {name: run for name, run in runs.items() if CONTENDERS[name].backend}
     for run in (run for name, run in runs.items() if name.endswith("alone")):
         for batch in (rows, *([row] for row in rows)):
@@ -54,13 +94,13 @@ def measure(language: str, test: list[Row], arguments: argparse.Namespace) -> di
     for name, run in runs.items():
         accuracy = _accuracy(run, scored, metric) if name in ours else CONTENDERS[name].published
         median, slow = np.percentile(times[name], [50, 95])
-        start, memory = cold_start(name, rows[0], arguments.threads)
+        start, memory = cold_start(name, rows[0])
         points[name] = Point(median, accuracy)
         shown = accuracy if name in ours else f"{accuracy} (published)" if accuracy else "-"
         lines.append([name, median, slow, len(rows) / seconds(partial(run, rows)), round(memory), start, shown])
     print_table(["System", "Median ms", "95% ms", "Batch, rows/s", "Peak MB", "Cold start, s", title], lines)
 
-    by_length = [latencies(ours, [_lengthened(row, test, turns) for row in rows[:10]]) for turns in HISTORIES]
+    by_length = [latencies(ours, [_lengthened(row, timed, turns) for row in rows[:10]]) for turns in HISTORIES]
     lines = []
     for name in ours:
         medians = [np.median(times[name]) for times in by_length]
@@ -69,6 +109,10 @@ def measure(language: str, test: list[Row], arguments: argparse.Namespace) -> di
     header = ["System", *(f"{turns} turns, ms" for turns in HISTORIES), "2000 / 200"]
     print_table([*header, "Encoder", "Its matrix products", "Heads"], lines)
     return points
+
+
+def _shuffled(rows: Sequence[Row]) -> list[Row]:
+    return Random(0).sample(rows, len(rows))
 
 
 def _accuracy(run: Run, rows: Sequence[Row], metric: str) -> float | None:
@@ -85,6 +129,7 @@ def plot(points: Mapping[str, Point], path: Path) -> None:
     figure = Figure(figsize=(9, 3.2), layout="constrained")
     for axes, (language, (_, _, title)) in zip(figure.subplots(1, 2), TESTS.items(), strict=True):
         shown = {name: (x, y) for name, (x, y) in points.items() if y and CONTENDERS[name].language == language}
+        shown = {name: point for name, point in shown.items() if CONTENDERS[name].backend in ("", "onnx")}
         for name, (x, y) in shown.items():
             axes.scatter(x, y, edgecolors="C0", facecolors="C0" if CONTENDERS[name].backend else "none")
             crowded_above = any(x / 3 < other_x < x * 3 and y < other_y < y + 6 for other_x, other_y in shown.values())
@@ -102,19 +147,29 @@ def main() -> None:
     parser.add_argument("--data-dir", type=Path)
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--rows", type=int, default=100, help="Test dialogues to time.")
-    parser.add_argument("--scored-rows", type=int, help="Test dialogues for our accuracy. Default: all.")
+    parser.add_argument("--scored-rows", type=int, help="Dialogues for accuracy and agreement. Default: all.")
+    parser.add_argument("--starts", type=int, default=5, help="New processes for each median start.")
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--models", nargs="+", choices=bundled_names(), help="Default: all.")
     parser.add_argument("--plot", type=Path, default=Path("speed.png"))
     arguments = parser.parse_args()
     torch.set_num_threads(arguments.threads)
     cpu = torch.cpu.get_capabilities()
     has_vnni = any(cpu.get(name) for name in ("avx512_vnni", "avx_vnni"))
     print(f"{cpu['cpu_name']}, {'with' if has_vnni else 'without'} VNNI, {arguments.threads} threads.")
-    points: dict[str, Point] = {}
-    for language, (corpus, _, _) in TESTS.items():
-        points |= measure(language, Corpora(arguments.data_dir).rows(corpus, "test"), arguments)
-    ratios = ([f"{a} / {b}", f"{points[a].milliseconds / points[b].milliseconds:.2f}"] for a, b in RATIOS)
-    print_table(["Median times", "Ratio"], ratios)
-    plot(points, arguments.plot)
+    corpora, points = Corpora(arguments.data_dir), {}
+    chats = _shuffled(corpora.rows("chat:en", "test"))
+    long_chats = [row for row in chats if any(len(turn.split()) >= LONG_ANSWER_WORDS for turn in row["context"])]
+    if "runtime" in arguments.parts:
+        measure_runtime(chats[: arguments.scored_rows], long_chats, arguments)
+    for language in (language for language in TESTS if language in arguments.parts):
+        test = _shuffled(corpora.rows(TESTS[language][0], "test"))
+        points |= measure(language, long_chats if language == "en" else test, test, arguments)
+    if points:
+        pairs = [(a, b) for a, b in RATIOS if a in points and b in points]
+        ratios = ([f"{a} / {b}", f"{points[a].milliseconds / points[b].milliseconds:.2f}"] for a, b in pairs)
+        print_table(["Median times", "Ratio"], ratios)
+        plot(points, arguments.plot)
 
 
 if __name__ == "__main__":

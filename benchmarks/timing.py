@@ -1,7 +1,7 @@
 """Ways to measure a contender's cost."""
 
 import json
-import resource
+import os
 import subprocess
 import sys
 import time
@@ -17,12 +17,27 @@ from contenders import CONTENDERS, Run
 
 from rast.core.processing_rast import RastProcessor
 from rast.data.rows import Row
-from rast.inference.loading import find_model, load_model
-from rast.inference.onnx_backend.model import load_onnx_model
-from rast.inference.onnx_backend.store import find_graphs
+from rast.inference.loading import load_model
+from rast.inference.onnx_backend.model import OnnxModel, load_onnx_model, open_session
 
 # Long enough for the idle threads of the system before to stop spinning.
 _SETTLE_SECONDS = 0.05
+_OURS = """import json, sys
+from rast.cli import main
+name, backend, row = json.loads(sys.argv[1])
+assert not main(["rewrite", "--model", name, "--backend", backend, "--", *row["context"], row["utterance"]])"""
+_PEER = f"""import json, sys
+sys.path.insert(0, {str(Path(__file__).absolute().parent)!r})
+from contenders import CONTENDERS
+name, _, row = json.loads(sys.argv[1])
+CONTENDERS[name].load()([row])"""
+# On Linux, `getrusage` would count the parent's peak too.
+_REPORT = """
+import resource, sys, time
+peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+if sys.platform == "linux":
+    peak = int(open("/proc/self/status").read().partition("VmHWM:")[2].split()[0]) * 1024
+print(time.time(), peak / 1e6)"""
 
 
 def seconds(call: Callable[[], Any]) -> float:
@@ -42,25 +57,48 @@ def latencies(runs: Mapping[str, Run], rows: Sequence[Row], turn: int = 10) -> d
     return times
 
 
-def cold_start(name: str, row: Row, threads: int) -> tuple[float, float]:
-    """Seconds from a new process to its first answer, with everything on disk, and its peak memory in MB."""
-    command = [sys.executable, __file__, name, json.dumps(row), str(threads), str(time.time())]
-    elapsed, memory = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
-    return elapsed, memory
+def new_process(script: str, *arguments: str, python: str = sys.executable, **environment: str) -> tuple[float, float]:
+    """Seconds from a new process to the end of the script, and its peak memory in MB."""
+    environment = os.environ | {"OMP_NUM_THREADS": str(torch.get_num_threads())} | environment
+    # -P keeps a checkout in the working directory from standing in for the installed package.
+    command, start = [python, "-P", "-c", script + _REPORT, *arguments], time.time()
+    end, memory = subprocess.run(command, env=environment, check=True, stdout=subprocess.PIPE).stdout.split()[-2:]
+    return float(end) - start, float(memory)
+
+
+def cold_start(name: str, row: Row, **options: str) -> tuple[float, float]:
+    """`new_process` to a contender's first answer, with everything on disk. Ours run as `rast rewrite`."""
+    model, backend = CONTENDERS[name].model, CONTENDERS[name].backend
+    texts = {key: row[key] for key in ("context", "utterance", "rewrite")}
+    return new_process(_OURS if backend else _PEER, json.dumps([model or name, backend, texts]), **options)
+
+
+def slim_install(folder: Path) -> str:
+    """Make the slim install in a new environment, as the README does, and return its interpreter."""
+    checkout, python = Path(__file__).parents[1], str(folder / "bin" / "python")
+    subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+    for arguments in (["-r", checkout / "requirements-runtime.txt"], ["--no-deps", checkout]):
+        subprocess.run([python, "-m", "pip", "install", "--quiet", *arguments], check=True)
+    return python
+
+
+def megabytes(folder: Path) -> float:
+    return sum(path.lstat().st_size for path in folder.rglob("*") if not path.is_dir()) / 1e6
 
 
 def shares(name: str, backend: str, rows: Sequence[Row]) -> tuple[float, float, float]:
     """Of our time for single rows: the shares of the encoder, of its matrix products, and of the heads."""
-    model, tokenizer = load_onnx_model(name, None, None) if backend == "onnx" else load_model(name)
+    on_onnx, threads = backend != "torch", torch.get_num_threads()
+    model, tokenizer = load_onnx_model(name, None, threads, backend == "onnx-int8") if on_onnx else load_model(name)
     processor = RastProcessor(model.config, tokenizer)
     for row in rows:
         model.rewrite([row], processor)
-    if backend == "onnx":
+    if on_onnx:
         encoder, heads = _Watch(model.encoder_session, "run"), _Watch(model.heads_session, "run")
     else:
         encoder, heads = _Watch(model, "encode"), _Watch(model.heads, "forward")
     total = sum(seconds(partial(model.rewrite, [row], processor)) for row in rows)
-    products = _onnx_products(name, encoder.calls) if backend == "onnx" else _torch_products(encoder)
+    products = _onnx_products(model, encoder.calls) if on_onnx else _torch_products(encoder)
     return encoder.seconds / total, products * encoder.seconds / total, heads.seconds / total
 
 
@@ -86,27 +124,13 @@ def _torch_products(encoder: _Watch) -> float:
     return sum(event.self_cpu_time_total for event in products) / 1e6 / total
 
 
-def _onnx_products(name: str, calls: Sequence[Any]) -> float:
+def _onnx_products(model: OnnxModel, calls: Sequence[Any]) -> float:
     with TemporaryDirectory() as folder:
         options = onnxruntime.SessionOptions()
         options.enable_profiling, options.profile_file_prefix = True, f"{folder}/profile"
-        options.intra_op_num_threads = torch.get_num_threads()
-        session = onnxruntime.InferenceSession(find_graphs(find_model(name)).encoder, options)
+        session = open_session(model._graphs.encoder, model._weights, model.threads, options)
         for inputs in calls:
             session.run(*inputs)
         nodes = [event for event in json.loads(Path(session.end_profiling()).read_bytes()) if event["cat"] == "Node"]
     products = (node for node in nodes if any(kind in node["args"]["op_name"] for kind in ("MatMul", "Attention")))
     return sum(node["dur"] for node in products) / sum(node["dur"] for node in nodes)
-
-
-def _peak_megabytes() -> float:
-    if sys.platform != "linux":
-        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
-    # There, `getrusage` would count the parent's peak too.
-    return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
-
-
-if __name__ == "__main__":
-    torch.set_num_threads(int(sys.argv[3]))
-    CONTENDERS[sys.argv[1]].load()([json.loads(sys.argv[2])])
-    print(json.dumps([time.time() - float(sys.argv[4]), _peak_megabytes()]))
