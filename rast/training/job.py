@@ -14,6 +14,7 @@ from transformers import IntervalStrategy, PreTrainedModel, Trainer, TrainingArg
 
 from ..data.corpora import Corpora
 from ..data.rows import Row
+from ..inference.stored import make_readable
 from .checkpoints import record_run, resume_point
 from .mixing import Mix
 from .recipe import Recipe
@@ -92,6 +93,7 @@ class Job:
         }
         (self.output / "training.json").write_text(json.dumps(report, indent=1, ensure_ascii=False), encoding="utf-8")
         shutil.rmtree(self._checkpoints)
+        make_readable(self.output)
         shown = (f"{name} {scores[name]:.2f}" for name in _SHOWN if scores.get(name) is not None)
         logger.info("Saved %s. Dev: %s.", self.output, ", ".join(shown) or "no labelled rows")
 

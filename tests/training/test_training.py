@@ -41,7 +41,7 @@ def test_a_run_learns_and_ends_with_a_folder_that_loads(rast, recipe, tmp_path, 
     assert not (output / "checkpoints").exists()
     if lora:
         assert Rewriter.from_pretrained(output / "adapter").rewrite_batch(toy_rows()) == results
-        assert rast("export", "--model", output / "adapter", tmp_path / "export").status == 0
+        assert rast("export", "--model", output / "adapter", "--no-onnx", tmp_path / "export").status == 0
         assert_same(*(AutoModel.from_pretrained(folder).state_dict() for folder in (output, tmp_path / "export")))
     assert "already holds a model" in rast("train", recipe()).error
 
