@@ -17,7 +17,7 @@ ROWS = [
 ]
 
 
-@pytest.mark.parametrize("name", ["model-v1", "adapter-v1", "run-v1", "seq2seq-v1", "trans-pg-v1"])
+@pytest.mark.parametrize("name", ["model-v1", "model-v2", "adapter-v1", "run-v1", "seq2seq-v1", "trans-pg-v1"])
 def test_a_stored_model_gives_what_it_gave(name, monkeypatch):
     monkeypatch.chdir(FIXTURES)  # the adapter names its encoder by a relative path
     expected = json.loads((FIXTURES / "expected.json").read_bytes())[name]
