@@ -1,5 +1,5 @@
 # The first chat stage of the bundled `en`: the chat window, planned edits, and a third of the `chat` rows.
-start_from: runs/en/adapter
+start_from: runs/en-stage2/adapter
 model: {window_style: chat, window: 256, max_edits: 3, max_spans: 5, allow_repeats: false}
 lora: {rank: 48, alpha: 64}
 
