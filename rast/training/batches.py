@@ -1,7 +1,8 @@
 """The order in which rows are seen, and their tensors."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count, groupby
 from random import Random
@@ -42,8 +43,7 @@ def schedule(mix: Mix, processor: RastProcessor) -> list[Row]:
     random = Random(recipe.seed)
     order: list[Row] = []
     for epoch in count() if recipe.max_steps else range(recipe.epochs):
-        sizes = recipe.short_windows
-        drawn = (_windowed(row, random.choice(sizes) if sizes else None, processor) for row in mix.epoch(epoch))
+        drawn = _windowed(mix.epoch(epoch), recipe.short_windows, processor, random)
         rows = _usable(drawn, processor, recipe.uncovered == "drop", report=not epoch and recipe.system == "rast")
         random.shuffle(rows)
         rows += random.choices(rows, k=-len(rows) % size)
@@ -60,16 +60,26 @@ def window_of(row: Row, processor: RastProcessor) -> Window:
     return processor.window(row, row.get(_WINDOW))
 
 
-def _windowed(row: Row, size: int | None, processor: RastProcessor) -> tuple[Window, Row]:
-    """A shorter window costs less, and teaches the same if it gives the same target."""
-    if size is None or "rewrite" not in row or not (short := processor.window(row, size)).sources:
-        return processor.window(row), row
-    if short.truncated and row["rewrite"] != row["utterance"]:
-        full = processor.window(row)
-        targets = [_words(align(window, row["rewrite"], processor.config).closest()) for window in (short, full)]
-        if targets[0] != targets[1]:
-            return full, row
-    return short, {**row, _WINDOW: size}
+def _windowed(
+    rows: Iterable[Row], sizes: Sequence[int] | None, processor: RastProcessor, random: Random
+) -> Iterator[tuple[Window, Row]]:
+    """A shorter window costs less, and teaches the same if it gives the same target.
+
+    Complete rows get the whole window as often as follow-ups need it, or a window's length would tell them apart.
+    """
+    needs: dict[int, list[bool]] = defaultdict(lambda: [False])
+    for row in rows:
+        size = random.choice(sizes) if sizes else None
+        if size is None or "rewrite" not in row or not (short := processor.window(row, size)).sources:
+            yield processor.window(row), row
+            continue
+        if short.truncated and row["rewrite"] != row["utterance"]:
+            both = short, processor.window(row)
+            targets = [_words(align(window, row["rewrite"], processor.config).closest()) for window in both]
+            needs[size].append(is_whole := targets[0] != targets[1])
+        else:
+            is_whole = short.truncated and random.choice(needs[size])
+        yield (processor.window(row), row) if is_whole else (short, {**row, _WINDOW: size})
 
 
 def _words(changes: list[tuple[range, list[range]]]) -> list[tuple[range, list[int]]]:

@@ -1,11 +1,17 @@
 """Going on from a trained model, with another window, fewer layers or a teacher."""
 
+from statistics import fmean
+
 import torch
-from tiny import encoder_config, make_tokenizer, toy_rows, write_jsonl
+from tiny import encoder_config, make_tokenizer, random_model, toy_rows, write_jsonl
 from transformers import AutoModel
 
 from rast import Rewriter
+from rast.core.processing_rast import RastProcessor
+from rast.data.corpora import Corpora
 from rast.inference.adapter import Adapter
+from rast.training.batches import schedule, window_of
+from rast.training.mixing import Mix
 from rast.training.recipe import load_recipe
 from rast.training.run import train
 
@@ -37,3 +43,16 @@ def test_a_chat_stage_then_a_shallower_student(recipe, tmp_path):
     )
     assert set(third) == {name for name in second if ".layer.1." not in name}
     assert Rewriter.from_pretrained(tmp_path / "third/adapter").rewrite(rows[0], threshold=0).changed
+
+
+def test_a_windows_length_does_not_tell_follow_ups_from_complete_rows(recipe, tmp_path):
+    far = [{**row, "context": [*row["context"], *["who owns the"] * 4]} for row in toy_rows()] * 4
+    sources = [{"data": str(write_jsonl(tmp_path / "far.jsonl", far))}]
+    settings = load_recipe(recipe(train=sources, dev=sources, short_windows=[16], max_steps=None, epochs=1))
+    tokenizer = make_tokenizer("wordpiece")
+    processor = RastProcessor(random_model(tokenizer).config, tokenizer)
+    whole = {True: [], False: []}
+    for row in schedule(Mix(settings, Corpora()), processor):
+        whole[row["rewrite"] == row["utterance"]].append(not window_of(row, processor).truncated)
+    assert fmean(whole[False]) > 0.7
+    assert abs(fmean(whole[True]) - fmean(whole[False])) < 0.15
