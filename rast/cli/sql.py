@@ -25,6 +25,7 @@ _LABELS = {
     "interaction_execution_match": "Interaction execution",
 }
 _CELL_CHARACTERS = 200
+_NOT_SPIDERS = "These scores differ from those of Spider's scorer, which reads less SQL and strips DISTINCT."
 
 
 @app.command()
@@ -81,6 +82,7 @@ def score(
     )
     scores = (f"{label} match: {totals[key]:.1f}." for key, label in _LABELS.items() if totals.get(key) is not None)
     logger.info("Rows: %d. %s", totals["rows"], " ".join(scores))
+    logger.info(_NOT_SPIDERS)
 
 
 @app.command()
@@ -132,6 +134,7 @@ def evaluate(
         print(json_text(report, indent=1))
     else:
         _print_report(report)
+    logger.info(_NOT_SPIDERS)
 
 
 def _next_line() -> str | None:

@@ -37,12 +37,19 @@ def read_interactions(name: str, corpora: Corpora) -> list[Interaction]:
                 f"Name the folder that holds {_FILES[name][0]} or {_FILES[name][1]} with --data-dir."
             )
         return _official(path)
-    if name.endswith(".json"):
+    if name.lower().endswith(".json") and _is_official(Path(name)):
         return _official(Path(name))
     if is_corpus(name):
         return _from_rows(corpora.rows(name, "validation"), name)
     optional = ["rewrite"] * corpora.is_labelled(name)
     return _from_rows(list(read_rows(name, corpora.files, required=("db_id", "query", *optional))), name)
+
+
+def _is_official(path: Path) -> bool:
+    try:
+        return any(isinstance(item.get("interaction"), list) for item in json.loads(path.read_bytes()))
+    except (ValueError, TypeError, AttributeError, RecursionError):  # the reader of rows says what is wrong
+        return False
 
 
 def _official(path: Path) -> list[Interaction]:

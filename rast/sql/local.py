@@ -1,11 +1,14 @@
 """A parser that runs a `transformers` model on this machine."""
 
+import sqlite3
 from collections.abc import Sequence
+from contextlib import suppress
 from copy import deepcopy
 from os.path import commonprefix
 from typing import Any
 
-from .prompt import extract_sql, messages
+from .prompt import INSTRUCTION, messages
+from .replies import extract_sql
 from .schema import Schema
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
@@ -14,7 +17,10 @@ _OPENING = "```sql\nSELECT"
 
 
 class LocalParser:
-    """Greedy decoding with a chat model, a plain language model, or an encoder-decoder such as T5."""
+    """Greedy decoding with a chat model, a plain language model, or an encoder-decoder such as T5.
+
+    A query that `max_new_tokens` cuts off is the empty string.
+    """
 
     def __init__(self, model: str = DEFAULT_MODEL, *, device: str = "cpu", max_new_tokens: int = 128) -> None:
         from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer
@@ -60,7 +66,7 @@ class LocalParser:
 
         def ended(tokens: torch.Tensor, scores: Any, **_: Any) -> torch.Tensor:
             texts = self._tokenizer.batch_decode(tokens[:, causal * width :])
-            return torch.tensor(["```" in text or text.endswith(";") for text in texts], device=tokens.device)
+            return torch.tensor([_is_finished(text) for text in texts], device=tokens.device)
 
         with torch.no_grad():
             output = self._model.generate(
@@ -72,17 +78,35 @@ class LocalParser:
                 pad_token_id=self._pad,
                 stopping_criteria=[ended],
             )
-        replies = self._tokenizer.batch_decode(output[:, causal * width :], skip_special_tokens=True)
-        return [extract_sql(_OPENING * causal + reply) for reply in replies]
+        # An encoder-decoder's output opens with its start token.
+        return [self._read(tokens, _OPENING * causal) for tokens in output[:, width if causal else 1 :].tolist()]
+
+    def _read(self, tokens: list[int], opening: str) -> str:
+        reply = self._tokenizer.decode(tokens, skip_special_tokens=True)
+        sql, stops = extract_sql(opening + reply), self._model.generation_config.eos_token_id
+        stopped = tokens[-1] in (self._pad, *(stops if isinstance(stops, list) else [stops]))
+        cut_off = not (stopped or _is_finished(reply)) and (opening + reply).rstrip(". \n").endswith(sql.rstrip("."))
+        return "" if cut_off else sql
 
     def _prompt(self, question: str, schema: Schema) -> list[int]:
-        chat = messages(question, schema)
         if self._tokenizer.chat_template:
-            text = self._tokenizer.apply_chat_template(chat, tokenize=False, add_generation_prompt=True)
+            text = self._chat(question, schema)
         else:
-            text = f"{chat[0]['content']}\n\nQuestion: {question}\n"
+            text = messages(question, schema, system=False)[0]["content"] + "\n"
         text += _OPENING * (not self._model.config.is_encoder_decoder)
         return self._tokenizer.encode(text, add_special_tokens=not self._tokenizer.chat_template)
+
+    def _chat(self, question: str, schema: Schema) -> str:
+        from jinja2 import TemplateError
+
+        # A template without a system role either raises or drops the message.
+        for system in (True, False):
+            with suppress(TemplateError):
+                chat = messages(question, schema, system=system)
+                text = self._tokenizer.apply_chat_template(chat, tokenize=False, add_generation_prompt=True)
+                if INSTRUCTION in text:
+                    return text
+        raise ValueError("The parser's chat template does not take a user's message.")
 
     def _cache(self, shared: list[int], rows: int) -> Any:
         import torch
@@ -97,3 +121,7 @@ class LocalParser:
         cache = deepcopy(cache)
         cache.batch_repeat_interleave(rows)
         return cache
+
+
+def _is_finished(reply: str) -> bool:
+    return "```" in reply or sqlite3.complete_statement(reply.replace("\0", " "))

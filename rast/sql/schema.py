@@ -3,8 +3,9 @@
 import re
 import sqlite3
 from collections.abc import Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -35,7 +36,8 @@ class Schema:
             r"SELECT name FROM sqlite_master WHERE type IN ('table', 'view') AND name NOT LIKE 'sqlite\_%' ESCAPE '\'"
         )
         with closing(Database(path).connect()) as connection:
-            tables = [_read_table(connection, name) for (name,) in connection.execute(listing).fetchall()]
+            names, hidden = connection.execute(listing).fetchall(), _shadow_tables(connection)
+            tables = [_read_table(connection, name) for (name,) in names if name not in hidden]
         if not any(table.columns for table in tables):
             raise ValueError(f"{path} has no tables.")
         return cls(Path(path).stem, tuple(table for table in tables if table.columns))
@@ -55,6 +57,13 @@ class Schema:
             f"CREATE TABLE {_quoted(table.name)} ({', '.join(map(_definition, table.columns))});"
             for table in self.tables
         )
+
+
+def _shadow_tables(connection: sqlite3.Connection) -> set[str]:
+    """Where virtual tables keep their data. SQLite also counts a user's table that one names, as in `content=`."""
+    virtual = str(connection.execute("SELECT sql FROM sqlite_master WHERE type = 'table' AND rootpage = 0").fetchall())
+    listed = connection.execute("PRAGMA table_list")
+    return {name for _, name, kind, *_ in listed if kind == "shadow" and name not in virtual}
 
 
 def _read_table(connection: sqlite3.Connection, name: str) -> Table:
@@ -77,5 +86,11 @@ def _definition(column: Column) -> str:
     return text
 
 
+@cache
 def _quoted(name: str) -> str:
-    return name if re.fullmatch(r"(?!\d)\w+", name) else '"' + name.replace('"', '""') + '"'
+    """A name stays bare if SQLite reads it so, as a table and as a column."""
+    if re.fullmatch(r"(?!\d)\w+", name):
+        with closing(sqlite3.connect(":memory:")) as probe, suppress(sqlite3.Error):
+            if probe.execute(f"WITH {name}({name}) AS (SELECT 'it') SELECT {name} FROM {name}").fetchone() == ("it",):
+                return name
+    return '"' + name.replace('"', '""') + '"'

@@ -67,6 +67,24 @@ def test_exact_set_match(matcher, first, second, same):
 
 
 @pytest.mark.parametrize(
+    ("gold", "predicted"),
+    [
+        ("count(*)", "count(*) AS n"),
+        ("keeper AS a", "keeper a"),
+        ("JOIN", "INNER JOIN"),
+        ("JOIN", "LEFT JOIN"),
+        ("!=", "<>"),
+        ("UNION", "UNION ALL"),
+        ("min(age) != 1 AND max(age) > 2", "max(age) > 2 AND min(age) != 1"),
+    ],
+)
+def test_forms_that_spiders_scorer_misses_are_hits(matcher, gold, predicted):
+    sql = f"SELECT count(*) {JOIN} GROUP BY kind HAVING min(age) != 1 AND max(age) > 2 UNION SELECT id FROM keeper"
+    assert gold in sql
+    assert matcher.exact(sql.replace(gold, predicted), sql, "zoo")
+
+
+@pytest.mark.parametrize(
     "sql",
     ["", "I cannot", "SELECT (", "SELECT 'x", "SELECT nope FROM animal", "SELECT 1; SELECT 1", f"SELECT {'(' * 3000}1"],
     ids=lambda sql: sql[:20],

@@ -9,29 +9,10 @@ from zoo import TABLES
 
 from rast.sql import EndpointParser, LocalParser, Schema
 from rast.sql.answers import NamedParser, answer_all
-from rast.sql.prompt import extract_sql
+from rast.sql.local import _is_finished
+from rast.sql.prompt import INSTRUCTION
 
 SCHEMA = Schema.from_spider(TABLES)
-
-
-@pytest.mark.parametrize(
-    ("reply", "sql"),
-    [
-        (" SELECT 1\nFROM t ", "SELECT 1\nFROM t"),
-        ("Here:\n```sql\r\nSELECT 1;\r\n```\nIt selects.", "SELECT 1;"),
-        ("```text\nnote\n```\n```SQLite\nSELECT 1\n```", "SELECT 1"),
-        ("```\nSELECT 1", "SELECT 1"),
-        ("```SELECT\n1```", "SELECT\n1"),
-        ("```sql SELECT 1```", "SELECT 1"),
-        ("<think>SELECT 2?</think>To select it, run `SELECT 1`.", "SELECT 1"),
-        ("SQL: SELECT ';\n\n';\nThat is all.", "SELECT ';\n\n';"),
-        ("With pleasure.\nWITH a AS (\nSELECT 1) SELECT * FROM a\n\nDone.", "WITH a AS (\nSELECT 1) SELECT * FROM a"),
-        ("DELETE FROM t WHERE a IN (SELECT 1)", "DELETE FROM t WHERE a IN (SELECT 1)"),
-        ("```sql\n```", ""),
-    ],
-)
-def test_sql_is_found_in_a_reply(reply, sql):
-    assert extract_sql(reply) == sql
 
 
 @pytest.fixture
@@ -75,8 +56,18 @@ def test_the_command_line_reaches_the_endpoint(rast, zoo, endpoint, monkeypatch)
     assert "http or https" in rast("sql", "chat", zoo, "--endpoint", "localhost", "--parser", "m").error
 
 
-@pytest.mark.parametrize("kind", ["llama", "t5"])
-def test_a_local_batch_gives_what_plain_generation_gives(tmp_path, kind):
+def test_an_endpoint_without_a_system_role_gets_one_message(endpoint):
+    parser, requests = endpoint((400, "System role not supported"), "SELECT 1", (400, "No such model"))
+    assert parser("How many?", SCHEMA) == "SELECT 1"
+    assert requests[1].body["messages"] == [
+        {"role": "user", "content": f"{INSTRUCTION}\n\n{SCHEMA}\n\nQuestion: How many?"}
+    ]
+    with pytest.raises(OSError, match="No such model"):
+        parser("How many?", SCHEMA)
+    assert len(requests) == 3
+
+
+def local_parser(tmp_path, kind="llama"):
     torch.manual_seed(0)
     tokenizer = make_tokenizer("wordpiece")
     sizes = {"vocab_size": len(tokenizer), "hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
@@ -89,13 +80,56 @@ def test_a_local_batch_gives_what_plain_generation_gives(tmp_path, kind):
     model = (AutoModelForCausalLM if kind == "llama" else AutoModelForSeq2SeqLM).from_config(config).eval()
     model.save_pretrained(tmp_path)
     tokenizer.save_pretrained(tmp_path)
-    parser, questions = LocalParser(str(tmp_path), max_new_tokens=4), ["Who?", "Where is the red kite now?"]
+    return LocalParser(str(tmp_path), max_new_tokens=4), model, tokenizer
+
+
+@pytest.mark.parametrize("kind", ["llama", "t5"])
+def test_a_local_batch_gives_what_plain_generation_gives(tmp_path, kind):
+    (parser, model, tokenizer), questions = local_parser(tmp_path, kind), ["Who?", "Where is the red kite now?"]
+    assert parser.batch(questions, SCHEMA) == ["", ""]  # cut off
+    parser._read = lambda tokens, _: tokenizer.decode(tokens, skip_special_tokens=True)
 
     def plain(question):
         prompt = torch.tensor([parser._prompt(question, SCHEMA)])
         new = model.generate(prompt, max_new_tokens=4)[0, prompt.shape[1] * (kind == "llama") :]
-        return ("SELECT" * (kind == "llama") + tokenizer.decode(new, skip_special_tokens=True)).strip()
+        return tokenizer.decode(new, skip_special_tokens=True)
 
     expected = [plain(question) for question in questions]
     assert parser.batch(questions, SCHEMA) == [parser(question, SCHEMA) for question in questions] == expected
     assert kind == "t5" or expected[0] != expected[1]
+
+
+@pytest.mark.parametrize(
+    ("reply", "last", "sql"),
+    [
+        (" a FROM t", 9, ""),
+        (" a FROM t", 2, "SELECT a FROM t"),
+        (" a FROM t;", 9, "SELECT a FROM t;"),
+        (" a FROM t\n```", 9, "SELECT a FROM t"),
+        (" a FROM t\n\nThis query lists all", 9, "SELECT a FROM t"),
+    ],
+)
+def test_a_local_query_counts_only_if_it_ended(tmp_path, monkeypatch, reply, last, sql):
+    parser, model, _ = local_parser(tmp_path)
+    assert model.generation_config.eos_token_id == 2
+    monkeypatch.setattr(parser._tokenizer, "decode", lambda *_, **__: reply)
+    assert parser._read([last], "```sql\nSELECT") == sql
+
+
+def test_a_semicolon_in_a_string_does_not_stop_generation():
+    assert not _is_finished(" a FROM t WHERE b = ';")
+
+
+@pytest.mark.parametrize("system", ["{{ raise_exception('System role not supported') }}", ""])
+def test_a_template_without_a_system_role_still_gets_the_schema(tmp_path, system):
+    parser, _, tokenizer = local_parser(tmp_path)
+    parser._tokenizer.chat_template = (
+        "{% for m in messages %}{% if m.role == 'system' %}"
+        + system
+        + "{% else %}{{ m.content }}{% endif %}{% endfor %}"
+    )
+    text = f"{INSTRUCTION}\n\n{SCHEMA}\n\nQuestion: Who?```sql\nSELECT"
+    assert parser._prompt("Who?", SCHEMA) == tokenizer.encode(text, add_special_tokens=False)
+    parser._tokenizer.chat_template = "{{ raise_exception('No') }}"
+    with pytest.raises(ValueError, match="chat template"):
+        parser("Who?", SCHEMA)

@@ -81,3 +81,14 @@ def test_stored_answers_serve_without_the_parser(rast, zoo, tmp_path):
     shutil.copy(FIXTURES / "parser-answers-v1.jsonl", tmp_path / "cache.jsonl")
     flags = ["--data-dir", ".", "--parser", "absent_module:parse", "--cache", "cache.jsonl", "--stage", "concat"]
     assert json.loads(rast("sql", "evaluate", *flags, "--json").out)["concat"]["exact_match"] == 100
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+def test_a_json_file_holds_our_rows_or_sparcs(rast, zoo, tmp_path, indent):
+    (tmp_path / "rows.json").write_text(json.dumps([row | {"interaction": 1} for row in zoo_rows()], indent=indent))
+    ours, sparcs = (rast(*EVALUATE, *STAGES, "--data", name, "--json") for name in ("rows.json", "sparc_dev.json"))
+    assert json.loads(ours.out)["concat"]["exact_match"] == 100
+    assert ours.out == sparcs.out
+    assert "Spider's scorer" in ours.err
+    (tmp_path / "rows.json").write_text('[{"interaction": []}]')
+    assert "not in SParC's format" in rast(*EVALUATE, "--data", "rows.json").error

@@ -1,15 +1,17 @@
 """Run SQL that nobody has checked on a SQLite file, without any way to change it."""
 
+import re
 import sqlite3
 import threading
 from concurrent.futures import Future
 from contextlib import closing, suppress
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
 _READING = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_RECURSIVE, sqlite3.SQLITE_FUNCTION)
 _UNSAFE_FUNCTIONS = ("load_extension", "fts3_tokenizer")
+_TABLE_FUNCTIONS = ("json_each", "json_tree", "jsonb_each", "jsonb_tree")
 _CELL_BYTES, _RESULT_BYTES, _COLUMNS = 5_000_000, 100_000_000, 500
 
 
@@ -34,12 +36,14 @@ class Database:
     def connect(self) -> sqlite3.Connection:
         if not Path(self.path).is_file():
             raise FileNotFoundError(f"No SQLite file at {self.path}.")
-        connection = sqlite3.connect(f"{Path(self.path).resolve().as_uri()}?mode=ro", uri=True, check_same_thread=False)
-        connection.text_factory = lambda data: data.decode(errors="replace")
+        connection = None
         try:
+            connection = sqlite3.connect(_read_only_uri(Path(self.path).resolve()), uri=True, check_same_thread=False)
+            connection.text_factory = lambda data: data.decode(errors="replace")
             connection.execute("SELECT count(*) FROM sqlite_master")
         except sqlite3.Error as error:
-            connection.close()
+            if connection:
+                connection.close()
             raise OSError(f"Cannot read {self.path} as a SQLite database: {error}.") from None
         return connection
 
@@ -68,6 +72,7 @@ class Database:
                 connection.interrupt()
 
     def _fetch(self, connection: sqlite3.Connection, sql: str) -> Rows:
+        _open_virtual_tables(connection)
         connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _CELL_BYTES)
         connection.setlimit(sqlite3.SQLITE_LIMIT_COLUMN, _COLUMNS)
         connection.set_authorizer(_authorize)
@@ -83,6 +88,22 @@ class Database:
         return Rows(columns, rows, truncated=False)
 
 
-def _authorize(action: int, _first: str | None, second: str | None, *_: str | None) -> int:
+def _read_only_uri(path: PurePath) -> str:
+    """SQLite refuses a host in a URI, so a network path's server goes into the path."""
+    return re.sub(r"^file://(?!/)", "file:////", path.as_uri()) + "?mode=ro"
+
+
+def _open_virtual_tables(connection: sqlite3.Connection) -> None:
+    """On first use, a virtual table prepares writes that it does not run, and the authorizer would refuse those."""
+    stored = connection.execute("SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage = 0").fetchall()
+    for name in (*_TABLE_FUNCTIONS, *(name for (name,) in stored)):
+        with suppress(sqlite3.Error):  # its module is absent
+            connection.execute("SELECT count(*) FROM pragma_table_info(?)", [name]).fetchall()
+
+
+def _authorize(action: int, first: str | None, second: str | None, database: str | None, *_: str | None) -> int:
+    # FTS5 reads this counter in each query.
+    if (action, first, second, database) == (sqlite3.SQLITE_PRAGMA, "data_version", None, "main"):
+        return sqlite3.SQLITE_OK
     unsafe = action == sqlite3.SQLITE_FUNCTION and second in _UNSAFE_FUNCTIONS
     return sqlite3.SQLITE_OK if action in _READING and not unsafe else sqlite3.SQLITE_DENY
