@@ -31,6 +31,12 @@ def train(
     column: options.Column = None,
     encoding: options.Encoding = "utf-8",
     role: options.Role = None,
+    corpus: Annotated[
+        str | None, Option(help="The passages of the retrieval reward. With them, --data joins the recipe's rows.")
+    ] = None,
+    retriever: Annotated[
+        str | None, Option(help="bm25 (the default), an embedding model's Hub id, or file.py:function.")
+    ] = None,
 ) -> None:
     """Train from a recipe. The same command resumes an interrupted run."""
     import yaml
@@ -43,6 +49,8 @@ def train(
         "batch_size": batch_size,
         "learning_rate": learning_rate,
         "seed": seed,
+        "rl.corpus": corpus,
+        "rl.retriever": retriever,
     }
     overrides: dict[str, Any] = {key: value for key, value in flags.items() if value is not None}
     corpora = options.corpora(data_dir, encoding, column, role)
@@ -54,8 +62,9 @@ def train(
         splits = corpora.splits(data)
         if splits[0] == "test":
             raise ValueError(f"{data} has only a test split here, which is not for training.")
-        overrides["train"] = [{"data": data, "split": splits[0], "unlabelled": not corpora.is_labelled(data)}]
-        overrides["dev"] = [{"data": data}] if "validation" in splits[1:] else []
+        source = {"data": data, "split": splits[0], "unlabelled": not corpora.is_labelled(data)}
+        if not corpus:
+            overrides |= {"train": [source], "dev": [{"data": data}] if "validation" in splits[1:] else []}
     if language_model:
         overrides["rl.language_model"] = language_model
     if dev_data:
@@ -67,6 +76,8 @@ def train(
         except yaml.YAMLError:
             raise ValueError(f"--set {setting}: expected KEY=VALUE, with the value in YAML.") from None
     loaded = load_recipe(recipe, **overrides)
+    if data and corpus:
+        loaded = load_recipe(recipe, **overrides | {"train": [*loaded.train, source]})
 
     from ..baselines.systems import train_system
 

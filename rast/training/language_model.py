@@ -2,36 +2,31 @@
 
 from collections.abc import Sequence
 from random import Random
+from typing import Any
 
-import torch
 from transformers import AutoTokenizer, GPT2Config, GPT2LMHeadModel
 
 from ..data.corpora import Corpora
 from ..data.rows import Row
 from ..inference.loading import download_error
-from .base_trainer import RowTrainer
 from .job import Job
 from .recipe import Recipe
 from .rewards import text_batch
 
 _SIZE = {"n_embd": 256, "n_layer": 4, "n_head": 4, "n_positions": 64}
-
-
-class _LanguageModelTrainer(RowTrainer):
-    @torch.no_grad()
-    def scores(self, rows: Sequence[Row]) -> dict[str, float]:
-        self.model.eval()
-        total = tokens = 0.0
-        for start in range(0, len(rows), 32):
-            batch = self._prepare_inputs(self.data_collator(rows[start : start + 32]))
-            count = (batch["labels"][:, 1:] >= 0).sum().item()
-            total, tokens = total + self.model(**batch).loss.item() * count, tokens + count
-        return {"loss": total / tokens}
+# The texts are tokenised by `text_batch`, as the reward reads them. The model is too small to need recomputing.
+_SFT: dict[str, Any] = {"dataset_kwargs": {"skip_prepare_dataset": True}, "activation_checkpointing": False}
 
 
 def train_language_model(recipe: Recipe, corpora: Corpora) -> None:
     """Only the tokenizer of `recipe.encoder` is used."""
-    job = Job(recipe, corpora, metric_for_best_model="loss")
+    # Every run imports this module, and supervised ones need no TRL.
+    from datasets import Dataset
+    from trl import SFTConfig
+
+    from .sft import LanguageModelTrainer
+
+    job = Job(recipe, corpora, SFTConfig, metric_for_best_model="loss", **_SFT)
     try:
         tokenizer = AutoTokenizer.from_pretrained(recipe.encoder, trust_remote_code=False, do_lower_case=True)
     except OSError as error:
@@ -46,12 +41,13 @@ def train_language_model(recipe: Recipe, corpora: Corpora) -> None:
         rows += random.sample(texts, len(texts))
     job.arguments.max_steps = recipe.max_steps or -1
     dev = _texts(job.dev)
-    trainer = _LanguageModelTrainer(
+    trainer = LanguageModelTrainer(
         model,
         job.arguments,
         data_collator=lambda batch: text_batch(tokenizer, [row["utterance"] for row in batch], _SIZE["n_positions"]),
-        train_dataset=rows,
-        eval_dataset=dev or None,
+        train_dataset=Dataset.from_list(rows),
+        eval_dataset=Dataset.from_list(dev) if dev else None,
+        processing_class=tokenizer,
     )
     job.train(trainer, rows)
     job.finish(trainer, model, tokenizer, trainer.scores(dev) if dev else {})

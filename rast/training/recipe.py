@@ -96,15 +96,28 @@ class Lora(Section):
 
 
 class Reinforcement(Section):
-    """`rewards` are `bleu`, `fluency` under `language_model`, or `file.py:function`. The rest is `RastRLConfig`'s."""
+    """`rewards` are `bleu`, `fluency` under `language_model`, `retrieval` in `corpus`, or `file.py:function`."""
 
     rewards: Annotated[list[str], Field(min_length=1)] = ["bleu"]
     language_model: str | None = None
+    corpus: str | None = None
+    retriever: str | None = None
     reward_weights: list[float] | None = None
     rl_weight: Share = 0.5
     num_generations: PositiveInt = 1
     baseline: Literal["greedy", "leave_one_out"] = "greedy"
     beta: Annotated[float, Field(ge=0)] = 0
+    conversational: bool | None = None
+
+    def trainer_settings(self) -> dict[str, Any]:
+        """The fields of `RastRLConfig`."""
+        return self.model_dump(exclude={"rewards", "language_model", "corpus", "retriever"}, exclude_none=True)
+
+    @model_validator(mode="after")
+    def _corpus_is_used(self) -> "Reinforcement":
+        if (self.corpus or self.retriever) and "retrieval" not in self.rewards:
+            raise ValueError("--corpus and --retriever are for the retrieval reward, as in the recipe rl-retrieval")
+        return self
 
 
 class Distillation(Section):

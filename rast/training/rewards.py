@@ -1,6 +1,6 @@
 """Rewards with TRL's signature: `f(prompts=, completions=, **columns)` gives a number or None for each completion."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Coroutine, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +9,15 @@ from sacrebleu.metrics import BLEU
 from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
+from ..data.rows import Row
+from ..evaluation.retrieval import ranking_scores
+from ..evaluation.retrievers import Passages, named_retriever, read_passages
 from ..metrics.rewrite_metric.scoring import tokenize
 from ..support.user_code import find_function
 from .recipe import Reinforcement
 
-RewardFunc = Callable[..., Sequence[float | None]]
+RewardFunc = Callable[..., Sequence[float | None] | Coroutine[Any, Any, Sequence[float | None]]]
+Completions = Sequence[str | Sequence[dict[str, str]]]
 
 # sacrebleu's `exp` is smoothing 3 of Chen and Cherry (2014).
 _SENTENCE_BLEU = BLEU(tokenize="none", smooth_method="exp", effective_order=True)
@@ -21,7 +25,7 @@ _LONGEST, _BATCH = 128, 16
 
 
 def bleu_reward(
-    completions: Sequence[str], rewrite: Sequence[str | None] | None = None, **columns: Any
+    completions: Completions, rewrite: Sequence[str | None] | None = None, **columns: Any
 ) -> list[float | None]:
     """Sentence BLEU-4 from 0 to 1, over the scoring tokens. None for a row without a gold rewrite."""
 
@@ -29,7 +33,7 @@ def bleu_reward(
         return _SENTENCE_BLEU.sentence_score(" ".join(tokenize(text)), [" ".join(tokenize(gold))]).score / 100
 
     golds = rewrite or [None] * len(completions)
-    return [bleu(text, gold) if gold else None for text, gold in zip(completions, golds, strict=True)]
+    return [bleu(text, gold) if gold else None for text, gold in zip(_texts(completions), golds, strict=True)]
 
 
 class FluencyReward:
@@ -55,11 +59,12 @@ class FluencyReward:
                 ) from error
         self._model, self._tokenizer, self._device = model.eval().requires_grad_(False).to(device), tokenizer, device
 
-    def __call__(self, completions: Sequence[str], utterance: Sequence[str], **columns: Any) -> list[float]:
-        texts = sorted({*completions, *utterance}, key=lambda text: (len(text), text))
+    def __call__(self, completions: Completions, utterance: Sequence[str], **columns: Any) -> list[float]:
+        rewrites = _texts(completions)
+        texts = sorted({*rewrites, *utterance}, key=lambda text: (len(text), text))
         batches = (texts[start : start + _BATCH] for start in range(0, len(texts), _BATCH))
         losses = dict(zip(texts, (loss for batch in batches for loss in self._log_perplexities(batch)), strict=True))
-        return [(losses[old] - losses[new]).sigmoid().item() for old, new in zip(utterance, completions, strict=True)]
+        return [(losses[old] - losses[new]).sigmoid().item() for old, new in zip(utterance, rewrites, strict=True)]
 
     @torch.no_grad()
     def _log_perplexities(self, texts: Sequence[str]) -> torch.Tensor:
@@ -69,6 +74,29 @@ class FluencyReward:
         logits = self._model(**batch).logits[:, :-1].float()
         losses = torch.nn.functional.cross_entropy(logits.flatten(0, 1), labels.flatten(), reduction="none")
         return losses.view_as(labels).sum(1) / (labels >= 0).sum(1)
+
+
+class RetrievalReward:
+    """nDCG@10 from 0 to 1, with the rewrite as the query. None for a row without `relevant` ids."""
+
+    __name__ = "retrieval"
+
+    def __init__(
+        self, corpus: str | Path | Passages, retriever: str = "bm25", *, device: str | torch.device = "cpu"
+    ) -> None:
+        """`corpus` is a file of passages, or their texts by id. `retriever` is as in `rast evaluate`."""
+        self._passages = read_passages(str(corpus)) if isinstance(corpus, str | Path) else corpus
+        self._search = named_retriever(retriever, self._passages, str(device))
+
+    def __call__(
+        self, completions: Completions, relevant: Sequence[Any] | None = None, **columns: Any
+    ) -> list[float | None]:
+        answers = [_relevant(cell, self._passages) for cell in relevant or [None] * len(completions)]
+        pairs = list(zip(_texts(completions), answers, strict=True))
+        # A row's samples are often alike.
+        queries = sorted({text for text, ids in pairs if ids})
+        found = dict(zip(queries, self._search(queries), strict=True)) if queries else {}
+        return [float(ranking_scores(found[text], ids)[0]) / 100 if ids else None for text, ids in pairs]
 
 
 def text_batch(tokenizer: Any, texts: Sequence[str], longest: int) -> dict[str, torch.Tensor]:
@@ -82,8 +110,19 @@ def text_batch(tokenizer: Any, texts: Sequence[str], longest: int) -> dict[str, 
     return {"input_ids": labels.clamp(min=0), "attention_mask": (labels >= 0).long(), "labels": labels}
 
 
-def named_rewards(settings: Reinforcement, device: torch.device) -> list[RewardFunc]:
+def named_rewards(
+    settings: Reinforcement, device: torch.device, rows: Sequence[Row] = (), encoding: str = "utf-8"
+) -> list[RewardFunc]:
+    """`rows` are checked against the corpus, so that a wrong id shows before training."""
+
     def find(name: str) -> RewardFunc:
+        if name == "retrieval":
+            if not settings.corpus:
+                raise ValueError("The retrieval reward needs the passages: give --corpus.")
+            passages = read_passages(settings.corpus, encoding)
+            if rows and not sum(len(_relevant(row.get("relevant"), passages)) for row in rows):
+                raise ValueError("The retrieval reward needs --data with a column 'relevant': the ids of passages.")
+            return RetrievalReward(passages, settings.retriever or "bm25", device=device)
         if name != "fluency":
             return bleu_reward if name == "bleu" else find_function(name)
         if not settings.language_model:
@@ -91,3 +130,14 @@ def named_rewards(settings: Reinforcement, device: torch.device) -> list[RewardF
         return FluencyReward(settings.language_model, device=device)
 
     return [find(name) for name in settings.rewards]
+
+
+def _texts(completions: Completions) -> list[str]:
+    return [each if isinstance(each, str) else each[0]["content"] for each in completions]
+
+
+def _relevant(cell: Any, passages: Passages) -> set[str]:
+    ids = {str(name).strip() for name in (cell if isinstance(cell, list) else [cell]) if name not in (None, "")}
+    if missing := sorted(name for name in ids if name not in passages):
+        raise ValueError(f"A row has the relevant id '{missing[0]}', which the corpus lacks.")
+    return ids

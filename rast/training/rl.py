@@ -1,6 +1,5 @@
 """Reinforcement learning for the tagger (section 5.2 of the RaST paper), in TRL's manner."""
 
-import logging
 from collections import defaultdict
 from collections.abc import Sequence
 from copy import deepcopy
@@ -17,16 +16,14 @@ from transformers import AutoTokenizer, TrainingArguments
 
 from ..core.edits_rast import apply_edits
 from ..core.processing_rast import RastProcessor, Window
-from ..core.tags_rast import Tagged
+from ..core.tags_rast import Layout, Tagged
 from ..data.rows import Row
 from ..inference.loading import load_model
-from .batches import RastCollator
+from .batches import RastCollator, window_of
 from .lora import with_peft
 from .policy_gradient import policy_loss
-from .rewards import RewardFunc
+from .rewards import RetrievalReward, RewardFunc
 from .trainer import RastTrainer
-
-logger = logging.getLogger(__name__)
 
 
 @dataclass
@@ -40,6 +37,8 @@ class RastRLConfig(TrainingArguments):
         beta: The weight of the KL divergence from the model that training started with.
         reward_weights: One for each reward function; all 1 by default.
         num_completions_to_print: Sample rewrites in each log entry.
+        disable_dropout: Without this, the policy differs from its reference and its greedy baseline by noise.
+        conversational: Give the rewards their prompts and completions as messages, not as text.
     """
 
     learning_rate: float = 3e-5
@@ -51,6 +50,8 @@ class RastRLConfig(TrainingArguments):
     beta: float = 0.0
     reward_weights: list[float] | None = None
     num_completions_to_print: int = 2
+    disable_dropout: bool = True
+    conversational: bool = False
 
     def __post_init__(self) -> None:
         if self.baseline not in ("greedy", "leave_one_out"):
@@ -69,6 +70,7 @@ class RastRLTrainer(RastTrainer):
         model: What `Rewriter.from_pretrained` takes, or a `RastModel`.
         reward_funcs: Each is called with `prompts` (the dialogues, as lists of turns), `completions` (the rewrites)
             and each column of the rows, all as lists. It returns a number for each, or None where it does not apply.
+            TRL's `completion_ids`, `trainer_state`, `log_metric` and `log_extra` are passed too, and it may be async.
         processing_class: The tokenizer, if the model does not come from a folder.
         peft_config: Train only an adapter and the heads. `save_model` then writes the merged model.
     """
@@ -87,6 +89,9 @@ class RastRLTrainer(RastTrainer):
         occurrences: int = 4,
         **kwargs: Any,
     ) -> None:
+        # Supervised runs import this module too, and need no TRL.
+        from trl.trainer import disable_dropout_in_model
+
         args = args or RastRLConfig()
         self.reward_funcs = [reward_funcs] if callable(reward_funcs) else list(reward_funcs)
         self.reward_weights = args.reward_weights or [1.0] * len(self.reward_funcs)
@@ -114,6 +119,9 @@ class RastRLTrainer(RastTrainer):
             processor=processor,
             **kwargs,
         )
+        if args.disable_dropout:
+            disable_dropout_in_model(self.model)
+        self._extra: dict[str, list[Any]] = {}
         self._metrics: dict[str, list[float]] = defaultdict(list)
         self._shown: list[dict[str, Any]] = []
         # With one seed, all processes would explore alike.
@@ -123,7 +131,7 @@ class RastRLTrainer(RastTrainer):
         self, model: Any, inputs: Any, return_outputs: bool = False, num_items_in_batch: Any = None
     ) -> Any:
         rows, count = inputs["rows"].rows, self.args.num_generations
-        windows, batch = [self.processor.window(row) for row in rows], self._prepare_inputs(self._collate(rows))
+        windows, batch = [window_of(row, self.processor) for row in rows], self._prepare_inputs(self._collate(rows))
         output = model(**batch, num_samples=count)
         labelled = output.log_prob.new_tensor([bool(row.get("rewrite")) for row in rows])
         tagging = -(output.log_prob * labelled).sum() / labelled.sum().clamp(min=1)  # Eq. 11
@@ -142,9 +150,10 @@ class RastRLTrainer(RastTrainer):
 
         self._metrics["tagging_loss"].append(tagging.item())
         self._shown = [
-            {"utterance": row["utterance"], "sample": text, "reward": reward}
-            for row, text, reward in list(zip(sampled_rows, sampled, rewards.tolist(), strict=False))[::count]
-        ][: self.args.num_completions_to_print]
+            {"utterance": sampled_rows[i]["utterance"], "sample": sampled[i], "reward": rewards[i].item()}
+            | {name: str(values[i]) for name, values in self._extra.items() if len(values) == len(rewards)}
+            for i in range(0, len(sampled), count)[: self.args.num_completions_to_print]
+        ]
         loss = (1 - self.args.rl_weight) * tagging + self.args.rl_weight * reinforce  # Eq. 13
         return (loss, output) if return_outputs else loss
 
@@ -158,8 +167,8 @@ class RastRLTrainer(RastTrainer):
         super().log(logs | {name: fmean(each[name] for each in everyone if name in each) for name in names}, start_time)
         # Experiment trackers take numbers only, so the samples go straight to the history.
         self.state.log_history[-1]["samples"] = self._shown
-        for sample in self._shown:
-            logger.info("%(utterance)s -> %(sample)s (reward %(reward).3f)", sample)
+        if self._shown and self.is_world_process_zero():
+            self._print_samples()
         self._metrics.clear()
 
     def save_model(self, output_dir: str | None = None, _internal_call: bool = False) -> None:
@@ -169,6 +178,13 @@ class RastRLTrainer(RastTrainer):
         elif self.args.should_save:
             deepcopy(self.model).merge_and_unload().save_pretrained(output_dir or self.args.output_dir)
             self.processor.tokenizer.save_pretrained(output_dir or self.args.output_dir)
+
+    def _print_samples(self) -> None:
+        from trl.trainer.utils import print_prompt_completions_sample
+
+        columns = {name: [sample[name] for sample in self._shown] for name in self._shown[0]}
+        said, texts, rewards = (columns.pop(name) for name in ("utterance", "sample", "reward"))
+        print_prompt_completions_sample(said, texts, {"reward": rewards}, None, self.state.global_step, extra=columns)
 
     def _texts(self, windows: Sequence[Window], tagged: Tagged) -> list[str]:
         tags = zip(windows, *(tensor.cpu() for tensor in tagged.tags[1:]), strict=True)
@@ -181,30 +197,41 @@ class RastRLTrainer(RastTrainer):
 
     def _rewards(self, rows: Sequence[Row], completions: list[str], logged: int) -> Tensor:
         """The weighted sum for each completion. The first `logged` are samples, whose means are reported."""
-        names = {name for row in rows for name in row} | {"rewrite"}
-        columns: dict[str, Any] = {name: [row.get(name) for row in rows] for name in names}
-        columns |= {"prompts": [[*row["context"], row["utterance"]] for row in rows], "completions": completions}
+        from .reward_calls import call_reward, reward_inputs
+
+        self._extra.clear()
+        inputs = reward_inputs(rows, completions, self.processor.tokenizer, self.args.conversational) | {
+            "trainer_state": self.state,
+            "log_metric": lambda name, value: self._metrics[name].append(float(value)),
+            "log_extra": lambda column, values: self._extra.update({column: values}),
+        }
         total, applies = torch.zeros(len(rows)), False
         for function, weight in zip(self.reward_funcs, self.reward_weights, strict=True):
-            name = getattr(function, "__name__", type(function).__name__)
-            values = torch.tensor([torch.nan if value is None else float(value) for value in function(**columns)])
-            if len(values) != len(rows) or values.isinf().any():
-                raise ValueError(f"The reward {name} must return a finite number or None for each completion.")
+            name, values = call_reward(function, inputs)
             total += weight * values.nan_to_num()
             if not values[:logged].isnan().all():
                 applies = True
                 self._metrics[f"rewards/{name}/mean"].append(values[:logged].nanmean().item())
-        if not applies and not any(row.get("rewrite") for row in self.train_dataset):
+        if not applies and not self._can_learn():
             raise ValueError("No reward applies to these rows: without rewrites, use one that needs no reference.")
         self._metrics["reward"].append(total[:logged].mean().item())
         return total
 
+    def _can_learn(self) -> bool:
+        """Whether other rows can teach, after a batch to which no reward applied."""
+        retrieves = any(isinstance(function, RetrievalReward) for function in self.reward_funcs)
+        return any(row.get("rewrite") or (retrieves and row.get("relevant")) for row in self.train_dataset)
+
     @torch.no_grad()
     def _reference_log_probs(self, batch: dict[str, Any], samples: Tagged) -> Tensor:
-        count = self.args.num_generations
-        inputs = {name: value.repeat_interleave(count, 0) for name, value in batch.items() if name != "labels"}
+        """One pass of the encoder serves all the samples of a row."""
         with self.accelerator.autocast():
-            return self.ref_model(**inputs, labels=samples.tags).log_prob
+            ids = (batch.get(name) for name in ("input_ids", "attention_mask", "token_type_ids", "hint_ids"))
+            states = self.ref_model.encode(*ids).to(next(self.ref_model.heads.parameters()).dtype)
+        shared = states, *(batch[name] for name in ("slot_mask", "end_mask", "reach", "text_ids"))
+        states, *layout = (tensor.repeat_interleave(self.args.num_generations, 0) for tensor in shared)
+        with torch.autocast(states.device.type, enabled=False):
+            return self.ref_model.heads(states, Layout(*layout), "score", samples.tags).log_prob
 
     def _logs_next(self) -> bool:
         """Without a penalty, the KL divergence is worth a pass of the reference only where it is reported."""

@@ -32,7 +32,7 @@ def train(recipe: Recipe, corpora: Corpora | None = None) -> RastModel:
     if recipe.system != "rast":
         raise ValueError(f"This recipe trains a {recipe.system}: run it with `rast train`.")
     if recipe.rl:
-        job = Job(recipe, corpora, RastRLConfig, **recipe.rl.model_dump(exclude={"rewards", "language_model"}))
+        job = Job(recipe, corpora, RastRLConfig, disable_dropout=not recipe.dropout, **recipe.rl.trainer_settings())
     else:
         job = Job(recipe, corpora)
     start = teacher = start_model(recipe, job.mix.labelled())
@@ -46,7 +46,9 @@ def train(recipe: Recipe, corpora: Corpora | None = None) -> RastModel:
     options: dict[str, Any] = {name: getattr(recipe, name) for name in shared}
     options |= {"args": job.arguments, "train_dataset": rows, "eval_dataset": job.dev or None}
     if recipe.rl:
-        rewards = named_rewards(recipe.rl, job.arguments.device)
+        rewards = named_rewards(
+            recipe.rl, job.arguments.device, job.mix.epoch(0), (corpora or Corpora()).files.encoding
+        )
         trainer: RastTrainer = RastRLTrainer(_trainable(start, job), rewards, processing_class=processor, **options)
     elif recipe.distil:
         options |= {"teacher": Teacher(teacher, processor, rows, job.arguments), "processor": processor}

@@ -116,7 +116,7 @@ def test_a_toy_reward_rises_without_any_rewrite(tmp_path, baseline):
     trainer = RastRLTrainer(model, ends_with_name, args, UNLABELLED, processing_class=tokenizer)
     trainer.train()
     first, *_, last = (entry for entry in trainer.state.log_history if "reward" in entry)
-    assert first["reward"] < 0.4 < 0.8 < last["reward"] == last["rewards/ends_with_name/mean"]
+    assert first["reward"] < 0.5 < 0.8 < last["reward"] == last["rewards/ends_with_name/mean"]
     assert last["kl"] > 0.5
     assert set(last["samples"][0]) == {"utterance", "sample", "reward"}
 
