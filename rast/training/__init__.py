@@ -4,10 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .rewards import FluencyReward, bleu_reward
+    from .rewards import FluencyReward, RetrievalReward, bleu_reward
     from .rl import RastRLConfig, RastRLTrainer
 
-__all__ = ["FluencyReward", "RastRLConfig", "RastRLTrainer", "bleu_reward"]
+__all__ = ["FluencyReward", "RastRLConfig", "RastRLTrainer", "RetrievalReward", "bleu_reward"]
 
 
 def __getattr__(name: str) -> Any:
