@@ -9,11 +9,12 @@ import typer
 
 from .. import __version__
 from ..support.extras import MissingExtraError, is_installed, not_in_slim_install
-from . import annotate, data, demo, evaluate, export, rewrite, serve, sql, train
+from . import annotate, data, demo, evaluate, export, grade, rewrite, serve, sql, train
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (rewrite.rewrite, evaluate.evaluate, train.train, export.export, demo.demo, annotate.annotate):
     app.command()(command)
+app.command()(grade.grade)
 app.command()(serve.serve)
 app.add_typer(data.app, name="data")
 app.add_typer(sql.app, name="sql")

@@ -1,10 +1,8 @@
 """The labelling page, in a real browser."""
 
-from contextlib import ExitStack
-from urllib.parse import urlsplit
-
 import pytest
-from pages import chromium, expect_in_view, running, served, visit
+from desks import Desk, button, click, hold_back, ready
+from pages import chromium, expect_in_view, served
 from playwright.sync_api import expect
 from tiny import read_jsonl, write_jsonl
 
@@ -16,7 +14,6 @@ from rast.ui.annotation.store import Store
 
 BIRDS = ["kites", "owls", "larks", "wrens"]
 ROWS = [{"id": f"b{n}", "context": [f"Show red {bird}"], "utterance": "Count them."} for n, bird in enumerate(BIRDS, 1)]
-SCREEN = {"width": 1280, "height": 800}
 
 
 class StandIn:
@@ -31,24 +28,9 @@ class StandIn:
         return [self.rewrite(dialogue.context) for dialogue in dialogues]
 
 
-class Desk:
-    """A file, with servers on it and visitors to them."""
-
-    def __init__(self, browser, path):
-        self.browser, self.path, self.servers, self.pages = browser, write_jsonl(path, ROWS), ExitStack(), []
-
-    def serve(self, rewriter=None, port=0, **options):
-        sitting = Sitting(Store(self.path, FileOptions()), rewriter, **options)
-        return self.servers.enter_context(running(build(sitting), port))
-
-    def restart(self, url):
-        self.servers.close()
-        self.serve(port=urlsplit(url).port)
-
-    def visit(self, url):
-        self.pages.append(page := visit(self.browser, url, viewport=SCREEN))
-        ready(page)
-        return page
+class LabellingDesk(Desk):
+    def app(self, rewriter=None, **options):
+        return build(Sitting(Store(self.path, FileOptions()), rewriter, **options))
 
     def answers(self):
         return {row["id"]: answer["rewrite"] for row, answer in Store(self.path, FileOptions()).answered()}
@@ -62,28 +44,12 @@ def browser():
 
 @pytest.fixture
 def desk(browser, tmp_path):
-    desk = Desk(browser, tmp_path / "rows.jsonl")
-    with desk.servers:
+    with LabellingDesk(browser, write_jsonl(tmp_path / "rows.jsonl", ROWS)) as desk:
         yield desk
-        for page in desk.pages:
-            page.context.close()
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True).first
 
 
 def word(page, text):
     return page.locator("#board").get_by_text(text, exact=True).first
-
-
-def click(page, *names):
-    for name in names:
-        button(page, name).click()
-
-
-def ready(page):
-    expect(page.locator("body")).to_have_attribute("aria-busy", "false")
 
 
 def expect_row(page, number):
@@ -93,13 +59,6 @@ def expect_row(page, number):
 def save(page, text):
     page.get_by_label("By hand").fill(text)
     click(page, "Save")
-
-
-def hold_back(page, route):
-    """The requests, which wait until the test lets them go on."""
-    held = []
-    page.route(f"**/label/{route}", lambda request: held.append(request))
-    return held
 
 
 def test_labelling_resumes_after_a_kill(rast, desk, tmp_path):

@@ -1,6 +1,6 @@
 """A draft as HTML in which each word can be clicked. Every text is escaped."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from html import escape
 
 from ..web.markup import speaker
@@ -9,13 +9,15 @@ from .draft import Draft, units_of
 
 def board(draft: Draft, keywords: Sequence[str], roles: Sequence[str | None] = ()) -> str:
     """What stays the same while a row is labelled: its context, and the keywords."""
-    turns = (
-        f"<li>{speaker(turn, roles)}<p>{''.join(_words(text, turn))}</p></li>"
-        for turn, text in enumerate(draft.turns[:-1])
-        if text.strip()
-    )
+    turns = ("".join(_words(text, turn)) for turn, text in enumerate(draft.turns[:-1]))
     buttons = (_button(keyword, "keyword", index) for index, keyword in enumerate(keywords))
-    return f'<ol class="context" tabindex="0">{"".join(turns)}</ol><p class="keywords">{"".join(buttons)}</p>'
+    return f'{context(turns, roles)}<p class="keywords">{"".join(buttons)}</p>'
+
+
+def context(turns: Iterable[str], roles: Sequence[str | None]) -> str:
+    """`turns` are HTML already."""
+    items = (f"<li>{speaker(turn, roles)}<p>{html}</p></li>" for turn, html in enumerate(turns) if html)
+    return f'<ol class="context" tabindex="0">{"".join(items)}</ol>'
 
 
 def slots(draft: Draft) -> str:

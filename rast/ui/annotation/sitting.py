@@ -1,6 +1,5 @@
 """What the labelling page does, apart from showing it."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
@@ -8,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 from ...core.edits_rast import RewriteResult
 from ...core.units_rast import has_han
 from ...data.predicting import predict
-from .claims import Claims
 from .draft import Draft
+from .queue import Queue
 from .store import Store, missing_words, saved_draft
 
 if TYPE_CHECKING:
@@ -43,40 +42,23 @@ class View:
         return replace(self, drafts=self.drafts[:-1] or self.drafts)
 
 
-class Sitting:
+class Sitting(Queue[View]):
+    store: Store
+
     def __init__(
         self, store: Store, rewriter: "Rewriter | None", uncertain_first: bool = False, keywords: Sequence[str] = ()
     ) -> None:
-        self.store, self._rewriter, self._keywords = store, rewriter, keywords
-        self.claims = Claims(store.locks)
-        self.order = list(range(len(store.rows)))
+        self._rewriter, self._keywords = rewriter, keywords
+        order = list(range(len(store.rows)))
         if uncertain_first and rewriter:
-            waiting = [index for index in self.order if not store.answer(index)]
+            waiting = [index for index in order if not store.answer(index)]
             results = predict(rewriter.rewrite_batch, [store.rows[index] for index in waiting])
             certainty = {index: abs(result.score - 0.5) for index, result in zip(waiting, results, strict=True)}
-            self.order.sort(key=lambda index: certainty.get(index, -1))
-        self._places = {store.names[index]: place for place, index in enumerate(self.order)}
+            order.sort(key=lambda index: certainty.get(index, -1))
+        super().__init__(store, order)
 
     def keywords(self, draft: Draft) -> list[str]:
         return list(dict.fromkeys([*self._keywords, *(_CHINESE if has_han(draft.turns[-1]) else _ENGLISH)]))
-
-    def name(self, place: int) -> str:
-        return self.store.names[self.order[place]]
-
-    def place(self, name: str) -> int:
-        if name not in self._places:
-            raise ValueError("This row has changed in the file, or has left it. Copy your work, and reload the page.")
-        return self._places[name]
-
-    def find(self, wanted: str) -> int:
-        """The place of a row, given its number in the file, its id, or `id` and its id."""
-        wanted, ids = wanted.strip(), [None if own is None else str(own) for own in self.store.ids]
-        if re.fullmatch(r"[1-9][0-9]{0,9}", wanted) and int(wanted) <= len(ids):
-            return self.order.index(int(wanted) - 1)
-        for own in (wanted, wanted.removeprefix("id ").strip()):
-            if own in ids:
-                return self.order.index(ids.index(own))
-        raise ValueError(f"There is no row “{wanted}”. Give a number from 1 to {len(ids)}, or an id.")
 
     def open(self, place: int, visitor: str = "") -> View:
         """Start from the row's answer, else from the file's rewrite, else from the model's."""
@@ -102,16 +84,6 @@ class Sitting:
             return replace(view, typed=typed)
         return view.then(Draft.from_edits(plain.turns, view.suggestion.edits if view.suggestion else ()))
 
-    def next_open(self, after: int = -1, visitor: str = "") -> View:
-        """The next row without an answer, if possible one that nobody has open; or else the one at `after`."""
-        waiting = self._waiting(after, visitor)
-        return self.open(self._first_free(waiting, visitor, waiting[0] if waiting else after), visitor)
-
-    def skip(self, place: int, visitor: str = "") -> View:
-        """As `next_open`, but it always moves on."""
-        waiting = [other for other in self._waiting(place, visitor) if other != place]
-        return self.open(self._first_free(waiting, visitor, place + 1), visitor)
-
     def click(self, view: View, button: Mapping[str, Any]) -> View:
         draft, index = view.drafts[-1], int(button["index"])
         match button["kind"]:
@@ -129,15 +101,6 @@ class Sitting:
         suggestion = view.suggestion.text if view.suggestion else None
         self.store.save(self.order[view.place], view.drafts[-1], typed, category, suggestion, view.seen)
         return self.next_open(view.place, view.visitor)
-
-    def _waiting(self, after: int, visitor: str) -> list[int]:
-        if visitor:
-            self.store.refresh()
-        places = ((after + step) % len(self.order) for step in range(1, len(self.order) + 1))
-        return [place for place in places if not self.store.answer(self.order[place])]
-
-    def _first_free(self, places: Sequence[int], visitor: str, otherwise: int) -> int:
-        return next((p for p in places if not visitor or self.claims.take(visitor, self.name(p))), otherwise)
 
 
 def _changed(old: Sequence[str], new: Sequence[str]) -> str:

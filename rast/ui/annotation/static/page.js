@@ -1,39 +1,17 @@
 // The work on a row is a list of clicks, kept here. The server turns it into a sentence, to show and to save alike.
 
-// After a save, the next row takes no input for this long, so that a second click cannot save or edit it unseen.
-const SETTLE_MS = 600, RENEW_MS = 15_000, WAIT_MS = 120_000;
+import { $, begin, busy, go, moves, post, press, row, tab } from "./visit.js";
+
 // None is a letter, which someone who believes that they are in the text box would type.
-const KEYS = { Enter: "save", "=": "keep", ArrowRight: "skip", ArrowLeft: "back" };
+const KEYS = { Enter: "save", "=": "keep" };
 const BLANK = { start: [], clicks: [], typed: "" };
 
-const $ = id => document.getElementById(id);
-const before = JSON.parse(sessionStorage.getItem("rast") ?? "{}");
-sessionStorage.removeItem("rast"); // a copy of this tab is another visitor
-const visitor = before.visitor ?? Math.random().toString(36).slice(2);
 // For each row with unsaved work: the states that Undo goes back through, and the answer that they began from.
-const unsaved = before.unsaved ?? {};
-let trail = before.trail, row, states, busy = true, drawn, drawings = 0;
+const unsaved = tab.unsaved ??= {};
+let states, drawn, drawings = 0;
 
 const now = () => states.at(-1);
 const work = (state = now()) => ({ row: row.row, suggestion: row.suggestion, seen: row.seen, ...state });
-
-async function post(route, body, options = { signal: AbortSignal.timeout(WAIT_MS) }) {
-  const request = { method: "POST", headers: { "Content-Type": "application/json" }, ...options };
-  const response = await fetch(`label/${route}`, { ...request, body: JSON.stringify({ visitor, ...body }) }).catch(() => {
-    throw new Error("The server does not answer. Your work is still here: start rast annotate again, and retry.");
-  });
-  const reply = await response.json().catch(() => ({}));
-  if (response.ok) return reply;
-  throw Object.assign(new Error(reply.error ?? `The server failed (${response.status}). Reload the page.`), reply);
-}
-
-function setBusy(value) {
-  busy = $("typed").readOnly = value;
-  document.body.setAttribute("aria-busy", value);
-  for (const button of document.querySelectorAll(".buttons button, #categories button")) {
-    button.setAttribute("aria-disabled", value || (button.id === "back" && !trail?.length));
-  }
-}
 
 function show() {
   const { typed, category } = now();
@@ -77,53 +55,27 @@ function change(fields) {
 }
 
 function open(reply) {
-  row = reply;
+  if (!$("categories").children.length) {
+    for (const name of reply.categories) $("categories").append(Object.assign(document.createElement("button"), { textContent: name }));
+  }
   drawings++;
   // Undo leads from a suggestion back to the utterance as it was said.
   states = [{ ...reply.work, ...BLANK }, reply.work];
-  $("board").innerHTML = reply.board;
-  for (const name of ["status", "about", "warning"]) $(name).textContent = reply[name];
-  $("taken").hidden = !reply.taken;
+  $("about").textContent = reply.about;
   paint(reply);
   if (unsaved[row.row]) {
     ({ states, seen: row.seen } = unsaved[row.row]);
     $("status").textContent += " · your changes are not saved";
     redraw();
   }
-  const context = $("board").querySelector(".context");
-  context.scrollTop = context.lastElementChild.offsetTop;
-  $("work").scrollTop = 0;
-  if (document.activeElement.matches("input, textarea")) document.activeElement.blur();
-}
-
-async function go(route, body, leave = () => trail.push(row.row)) {
-  setBusy(true);
-  $("error").textContent = "";
-  try {
-    const reply = await post(route, body);
-    if (route === "save") delete unsaved[row.row];
-    if (reply.row !== row.row) leave();
-    open(reply);
-  } catch (error) {
-    $("error").textContent = `${route === "save" ? "Not saved. " : ""}${error.message}`;
-    if (error.seen) row.seen = error.seen;
-    // A row that has left the file must not block the way back.
-    if (error.error && body.row && body.row !== row.row) trail.pop();
-  }
-  // A refusal settles too, or a double click would replace someone's answer before the warning is read.
-  route === "save" ? setTimeout(setBusy, SETTLE_MS, false) : setBusy(false);
 }
 
 const commands = {
-  save: () => go("save", work()),
+  ...moves,
+  save: () => go("save", work(), () => delete unsaved[row.row]),
   keep() {
     change({ ...BLANK, category: null });
     commands.save();
-  },
-  skip: () => go("move", { row: row.row, skip: true }),
-  back() {
-    while (trail.at(-1) === row.row) trail.pop();
-    if (trail.length) go("move", { row: trail.at(-1) }, () => trail.pop());
   },
   undo() {
     if (states.length > 1) states.pop();
@@ -153,54 +105,16 @@ document.addEventListener("click", event => {
   }
 });
 
-// A clicked button takes no focus, so Enter still saves; and a shift-click selects no text.
-document.addEventListener("mousedown", event => {
-  if (event.target.closest("button") || (event.shiftKey && event.target.closest("[data-kind]"))) {
-    event.preventDefault();
-    document.activeElement.blur();
-  }
-});
-
 document.addEventListener("keydown", event => {
   // Enter also confirms a word in a Chinese input method; Safari tells only by the code.
   if (event.isComposing || event.keyCode === 229 || event.target === $("wanted")) return;
   const isTyping = event.target === $("typed"), isEnter = event.key === "Enter";
   if (isTyping && event.key === "Escape") return event.target.blur();
   if (isEnter ? event.shiftKey || event.target.matches("button") : isTyping) return;
-  const hasControl = event.ctrlKey || event.metaKey;
-  const name = hasControl ? event.key === "z" && "undo" : !event.altKey && KEYS[event.key];
-  if (!name) return;
-  event.preventDefault();
-  if (!busy && !event.repeat) commands[name]();
+  press(event, KEYS, commands);
 });
 
 $("typed").addEventListener("input", () => change({ typed: $("typed").value, typing: true }));
-$("jump").addEventListener("submit", event => {
-  event.preventDefault();
-  if (!busy) go("move", { wanted: $("wanted").value });
-  $("wanted").value = "";
-});
-
-async function renew() {
-  if (busy) return;
-  const held = row, reply = await post("hold", { row: row.row }).catch(() => null);
-  if (reply && held === row) $("taken").hidden = !reply.taken;
-}
-
 addEventListener("beforeunload", event => unsaved[row?.row] && event.preventDefault());
-addEventListener("pagehide", () => {
-  sessionStorage.setItem("rast", JSON.stringify({ visitor, unsaved, trail, row: row?.row }));
-  post("hold", {}, { keepalive: true }).catch(() => null);
-});
 
-setBusy(true);
-try {
-  const reply = await post("start", { row: before.row });
-  trail ??= reply.trail;
-  for (const name of reply.categories) $("categories").append(Object.assign(document.createElement("button"), { textContent: name }));
-  open(reply);
-  setBusy(false);
-  setInterval(renew, RENEW_MS);
-} catch (error) {
-  $("error").textContent = `${error.message} Then reload the page.`;
-}
+begin(open);
