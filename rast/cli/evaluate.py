@@ -79,7 +79,9 @@ def evaluate(
         relevant, search = relevant_ids(rows, passages), named_retriever(retriever, passages, device)
         queries = {"utterance": [row["utterance"] for row in rows]}
         queries["concat"] = [concat(row["context"], row["utterance"]) for row in rows]
-        queries |= {f"column {name}": [str(cell or "") for cell in _cells(rows, name)] for name in query_column or ()}
+        queries |= {
+            f"column {name}": [str(cell or "") for cell in column_cells(rows, name)] for name in query_column or ()
+        }
 
     if data is None:
         texts, confidences = Outputs([row["prediction"] for row in rows], _confidences(rows))
@@ -110,7 +112,7 @@ def evaluate(
         write_rows(error_rows(rows, texts), errors)
 
 
-def _cells(rows: list[Row], column: str) -> list[Any]:
+def column_cells(rows: list[Row], column: str) -> list[Any]:
     names = {plain_name(name): name for row in rows for name in row}
     if plain_name(column) not in names:
         raise ValueError(f"There is no column '{column}'. Choose from {', '.join(names.values())}.")
@@ -120,7 +122,7 @@ def _cells(rows: list[Row], column: str) -> list[Any]:
 def _matching(rows: list[Row], conditions: Sequence[str]) -> list[Row]:
     for condition in conditions:
         column, _, value = condition.partition("=")
-        rows = [row for row, cell in zip(rows, _cells(rows, column), strict=True) if str(cell) == value]
+        rows = [row for row, cell in zip(rows, column_cells(rows, column), strict=True) if str(cell) == value]
         if not rows:
             raise ValueError(f"--where {condition}: no row matches. Write COLUMN=VALUE.")
     return rows

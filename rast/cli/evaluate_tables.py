@@ -50,7 +50,7 @@ def _print_retrieval(rows: int, queries: dict[str, Any]) -> None:
     print_table(
         [f"Query ({rows} rows)", *_RETRIEVAL.values(), *(f"Our gain, {label}" for label in _RETRIEVAL.values())],
         (
-            [query, *(_cell(part, name) for name in _RETRIEVAL), *(gain(part, name) for name in _RETRIEVAL)]
+            [query, *(score_cell(part, name) for name in _RETRIEVAL), *(gain(part, name) for name in _RETRIEVAL)]
             for query, part in queries.items()
         ),
     )
@@ -62,7 +62,7 @@ def _print_rewrites(report: dict[str, Any]) -> None:
         title: part for title, part in (parts | {"Copy, all rows": report["copy"]}).items() if part and part["rows"]
     }
     print_table(
-        ["", *shown], ([label, *(_cell(part, name) for part in shown.values())] for name, label in _LABELS.items())
+        ["", *shown], ([label, *(score_cell(part, name) for part in shown.values())] for name, label in _LABELS.items())
     )
     for column, groups in report.get("by", {}).items():
         print_table(
@@ -84,6 +84,6 @@ def _print_rewrites(report: dict[str, Any]) -> None:
         print("Brackets: 95% bootstrap intervals. Covered: expressible with one span per position and no connectives.")
 
 
-def _cell(part: dict[str, Any], name: str) -> str:
+def score_cell(part: dict[str, Any], name: str) -> str:
     interval = part.get("intervals", {}).get(name)
     return figure(part.get(name)) + (f" [{interval[0]:.1f}, {interval[1]:.1f}]" if interval else "")

@@ -11,8 +11,8 @@ from ..data.rows import Row
 from ..data.tables import format_of
 from ..support.extras import require
 from . import options
-from .evaluate import _cells
-from .evaluate_tables import _cell
+from .evaluate import column_cells
+from .evaluate_tables import score_cell
 from .tables import print_table, printable
 
 logger = logging.getLogger(__name__)
@@ -74,7 +74,7 @@ def grade(
 
 
 def _column(rows: list[Row], system: str, source: Path) -> list[str]:
-    texts = ["" if cell is None else str(cell) for cell in _cells(rows, system.removeprefix(_COLUMN))]
+    texts = ["" if cell is None else str(cell) for cell in column_cells(rows, system.removeprefix(_COLUMN))]
     # A guard against spreadsheet formulas would give the column away.
     return list(map(unguarded, texts)) if format_of(source) in (".csv", ".tsv") else texts
 
@@ -85,7 +85,11 @@ def _print_report(report: dict[str, Any]) -> None:
     parts = {"Graded rows": report["graded"], "With equal rewrites as ties": report["all"]}
     print_table(
         [printable(f"{report['model']} against {report['compare']}"), "Rows", *map(str.title, OUTCOMES)],
-        ([title, part["rows"], *(_cell(part, name) for name in OUTCOMES)] for title, part in parts.items() if part),
+        (
+            [title, part["rows"], *(score_cell(part, name) for name in OUTCOMES)]
+            for title, part in parts.items()
+            if part
+        ),
     )
     print(f"Percentages, with 95% Wilson intervals. Sign test of wins against losses: p = {report['p']:.3f}.")
     print("Rows: {rows}. With equal rewrites: {equal}. Left to grade: {left}.".format_map(report))
