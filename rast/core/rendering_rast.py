@@ -7,6 +7,7 @@ from typing import NamedTuple
 import regex
 
 from .edits_rast import Edit, Piece
+from .stutter_rast import without_stutter
 from .units_rast import PRONOUNS, WORD_CHARACTER, Unit, is_negation, iter_units, unit_key
 
 _ENDS_WORD = regex.compile(rf"""(?:[{WORD_CHARACTER}\p{{M}},.;:!?%)\]}}”’&+#]|[^\s(\[]["'*`])\Z""", flags=regex.V1)
@@ -52,7 +53,10 @@ def render(
     """`deleted` and `inserted` have an item for each unit and one for the end; `turn` is the utterance's index."""
     verbatim = [found.span() for found in _VERBATIM.finditer(utterance)]
     changes = _keeping_meaning(units, list(_changes(deleted, inserted)))
-    edits = render_changes(utterance, turn, units, changes if allow_repeats else _said_once(changes))
+    if not allow_repeats:
+        keys = [*(unit.key for unit in units), ""]
+        changes = (old._replace(pieces=without_stutter(old.pieces, keys[old.stop])) for old in _said_once(changes))
+    edits = render_changes(utterance, turn, units, changes)
     return tuple(filter(None, (_clear_of(verbatim, edit, utterance) for edit in edits)))
 
 

@@ -25,7 +25,7 @@ class Settings:
         confidence_weight: How far doubt about the best tags lowers the change head's score.
         insert_from: The probability from which decoding inserts a piece at a position.
         length_bonus: What decoding adds to a span's log-probability for each token. Spans tend to come out too short.
-        allow_repeats: Keep an insertion whose words another edit of the rewrite already brings in.
+        allow_repeats: Keep an insertion whose words another edit, or the piece before it, already brings in.
         window_style: `leading` keeps the start of each turn. `chat` keeps what is likely to be referred to.
         late_hints: Add the hints to the encoder's output too, where the heads can read them directly.
         max_edits: Plan up to this many edits, each given those before it. With 0, each position decides alone.

@@ -67,6 +67,13 @@ def test_text_reads_right(utterance, deleted, slot, pieces, expected):
         ("Is it dear?", [1], {1: ["gas"], 3: ["+for", "gas ovens"]}, "Is gas dear for gas ovens?"),
         ("Did he hurt his leg?", [1, 3], {1: ["Bob"], 3: ["Bob", "+'s"]}, "Did Bob hurt Bob's leg?"),
         ("Cost?", [], {0: ["+the"], 1: ["+of", "tea"]}, "The cost of tea?"),
+        ("Count them.", [1], {1: ["the ferries to Oban", "to Oban"]}, "Count the ferries to Oban."),
+        ("Is it dear?", [1], {1: ["green tea", "tea cake"]}, "Is green tea cake dear?"),
+        ("Are they dear?", [1], {1: ["tea and", "+and", "figs"]}, "Are tea and figs dear?"),
+        ("Are they dear?", [1], {1: ["figs", "+and", "figs"]}, "Are figs dear?"),
+        ("Are they dear?", [1], {1: ["Gate 1", "+and", "Gate", "2"]}, "Are Gate 1 and Gate 2 dear?"),
+        ("List their names.", [1], {1: ["+the"]}, "List their names."),
+        ("它好吗", [0], {0: ["北京", "京东"]}, "北京京东好吗"),
     ],
 )
 def test_a_phrase_is_inserted_once(utterance, deleted, pieces, expected):
