@@ -25,7 +25,8 @@ def reward_inputs(rows: Sequence[Row], texts: list[str], tokenizer: Any, convers
 
 def call_reward(function: RewardFunc, inputs: Mapping[str, Any]) -> tuple[str, torch.Tensor]:
     """The function's name, and its reward for each completion, with NaN where it does not apply."""
-    name, values = get_callable_name(function), function(**_accepted(function, inputs))
+    name = get_callable_name(function)
+    values: Any = function(**_accepted(function, inputs))
     if inspect.iscoroutine(values):
         values = asyncio.run_coroutine_threadsafe(values, _event_loop()).result()
     rewards = torch.tensor([torch.nan if value is None else float(value) for value in values])

@@ -40,7 +40,7 @@ def map_arrays(path: Path) -> Arrays:
 
 def release_pages(arrays: Arrays) -> None:
     """Let go of what has been read of mapped arrays. What is needed again is read again."""
-    views = (array.base.base for array in arrays.values() if isinstance(array.base, np.ndarray))
+    views: list[Any] = [array.base.base for array in arrays.values() if isinstance(array.base, np.ndarray)]
     for data in {view.obj for view in views if isinstance(view, memoryview)}:
         if isinstance(data, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
             data.madvise(mmap.MADV_DONTNEED)
