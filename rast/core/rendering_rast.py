@@ -99,8 +99,11 @@ def _said_once(changes: Iterable[Change]) -> list[Change]:
     """Each position is tagged alone, so a phrase that fits in two places can land in both.
 
     An insertion is left out if a replacement, or a longer or later insertion, brings in all of its words.
+    Insertions of function words alone resolve nothing, so they stay only beside another edit.
     """
     words = {change: _content_words(change.pieces) for change in changes}
+    if not any(change.stop > change.first or content for change, content in words.items()):
+        return []
     kept, said = [], set[str]()
     for change in sorted(words, key=lambda c: (c.stop == c.first, -len(words[c]), -c.first)):
         if change.stop > change.first or not words[change] or words[change] - said:

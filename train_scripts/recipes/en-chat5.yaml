@@ -1,4 +1,4 @@
-# The last stage of the bundled `en`: fresh rows and a second pass over the second stage's, as the rate falls to zero.
+# The fifth chat stage of the bundled `en`: fresh rows and a second pass over the second stage's, at a falling rate.
 start_from: runs/en-chat4/adapter
 lora: {rank: 48, alpha: 64}
 frozen_layers: 3

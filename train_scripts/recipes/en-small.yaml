@@ -1,4 +1,4 @@
-# The bundled `en-small`: the first six layers of `en`, and its heads. `en` labels the rows that have no rewrite.
+# The first stage of the bundled `en-small`: the first six layers of `en`, and its heads.
 start_from: runs/en-chat2/adapter
 teacher: runs/en-chat2/adapter
 encoder_layers: 6
