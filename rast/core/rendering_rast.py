@@ -57,7 +57,14 @@ def render(
         keys = [*(unit.key for unit in units), ""]
         changes = (old._replace(pieces=without_stutter(old.pieces, keys[old.stop])) for old in _said_once(changes))
     edits = render_changes(utterance, turn, units, changes)
-    return tuple(filter(None, (_clear_of(verbatim, edit, utterance) for edit in edits)))
+    edits = tuple(filter(None, (_clear_of(verbatim, edit, utterance) for edit in edits)))
+    return edits if allow_repeats or any(_resolves(edit, utterance, turn) for edit in edits) else ()
+
+
+def _resolves(edit: Edit, utterance: str, turn: int) -> bool:
+    """An edit that only inserts function words resolves nothing."""
+    only_inserts = utterance[edit.start : edit.end].lower() in edit.text.lower()
+    return not only_inserts or bool(_content_words(piece for piece in edit.pieces if piece.turn != turn))
 
 
 def _clear_of(verbatim: Sequence[tuple[int, int]], edit: Edit, utterance: str) -> Edit | None:
@@ -99,11 +106,8 @@ def _said_once(changes: Iterable[Change]) -> list[Change]:
     """Each position is tagged alone, so a phrase that fits in two places can land in both.
 
     An insertion is left out if a replacement, or a longer or later insertion, brings in all of its words.
-    Insertions of function words alone resolve nothing, so they stay only beside another edit.
     """
     words = {change: _content_words(change.pieces) for change in changes}
-    if not any(change.stop > change.first or content for change, content in words.items()):
-        return []
     kept, said = [], set[str]()
     for change in sorted(words, key=lambda c: (c.stop == c.first, -len(words[c]), -c.first)):
         if change.stop > change.first or not words[change] or words[change] - said:

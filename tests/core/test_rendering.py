@@ -74,6 +74,7 @@ def test_text_reads_right(utterance, deleted, slot, pieces, expected):
         ("Are they dear?", [1], {1: ["Gate 1", "+and", "Gate", "2"]}, "Are Gate 1 and Gate 2 dear?"),
         ("List their names.", [1], {1: ["+the"]}, "List their names."),
         ("Book a table", [], {0: ["How can"], 3: ["+for"]}, "Book a table"),
+        ("Explain `a = b`", [2], {0: ["How can"], 2: ["tea"]}, "Explain `a = b`"),
         ("它好吗", [0], {0: ["北京", "京东"]}, "北京京东好吗"),
     ],
 )
