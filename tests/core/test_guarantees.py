@@ -33,7 +33,7 @@ VARIANTS = [(kind, {}) for kind in TOKENIZERS]
 VARIANTS += [("wordpiece", {"max_spans": 1, "connectives": [], "hints": False, "change_head": False})]
 VARIANTS += [("wordpiece", {"window_style": "chat", "late_hints": True, "max_edits": 3, "candidates": 2})]
 VARIANTS += [("wordpiece", {"window_style": "chat", "max_edits": 2, "allow_repeats": False})]
-variants = pytest.mark.parametrize("variant", range(len(VARIANTS)), ids=[*TOKENIZERS, "paper", "chat"])
+variants = pytest.mark.parametrize("variant", range(len(VARIANTS)), ids=[*TOKENIZERS, "paper", "chat", "no repeats"])
 
 
 @cache
