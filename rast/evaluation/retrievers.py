@@ -48,7 +48,7 @@ def _bm25(passages: Passages) -> Retriever:
     from Stemmer import Stemmer
 
     def terms(texts: Sequence[str]) -> list[list[str]]:
-        settings = {"token_pattern": _TERM, "stopwords": "en", "return_ids": False, "show_progress": False}
+        settings = {"token_pattern": _TERM, "stopwords": "en_plus", "return_ids": False, "show_progress": False}
         return bm25s.tokenize(list(texts), stemmer=Stemmer("english"), **settings)
 
     ids, index = list(passages), bm25s.BM25()

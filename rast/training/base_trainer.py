@@ -1,5 +1,6 @@
 """`transformers.Trainer`, with a learning rate for new layers, timed checkpoints, and scores on text."""
 
+import atexit
 import time
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -22,6 +23,13 @@ _LOGGED = (
     "confidence_weight",
     "loss",
 )
+
+
+@atexit.register
+def _leave_process_group() -> None:
+    """Gloo's threads abort a process that exits under them, though its run has succeeded."""
+    if torch.distributed.is_available() and torch.distributed.is_initialized():
+        torch.distributed.destroy_process_group()
 
 
 class RowTrainer(Trainer):
