@@ -13,13 +13,14 @@ SCORES = ("ndcg10", "recall5", "mrr")
 _DISCOUNTS = 1 / np.log2(np.arange(2, 12))
 
 
+def cell_ids(cell: Any) -> set[str]:
+    """A `relevant` cell holds a list of ids, one id, or nothing."""
+    return {str(name).strip() for name in (cell if isinstance(cell, list) else [cell]) if name not in (None, "")}
+
+
 def relevant_ids(rows: Sequence[Row], passages: Passages) -> list[set[str]]:
     """Empty for a row that no passage answers."""
-    cells = (row.get("relevant") for row in rows)
-    relevant = [
-        {str(name).strip() for name in (cell if isinstance(cell, list) else [cell]) if name not in (None, "")}
-        for cell in cells
-    ]
+    relevant = [cell_ids(row.get("relevant")) for row in rows]
     if not any(relevant):
         raise ValueError("With --corpus, rows need a column 'relevant': the ids of the passages that answer them.")
     for number, ids in enumerate(relevant, 1):

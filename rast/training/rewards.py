@@ -10,7 +10,7 @@ from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from ..data.rows import Row
-from ..evaluation.retrieval import ranking_scores
+from ..evaluation.retrieval import cell_ids, ranking_scores
 from ..evaluation.retrievers import Passages, named_retriever, read_passages
 from ..metrics.rewrite_metric.scoring import tokenize
 from ..support.user_code import find_function
@@ -137,7 +137,7 @@ def _texts(completions: Completions) -> list[str]:
 
 
 def _relevant(cell: Any, passages: Passages) -> set[str]:
-    ids = {str(name).strip() for name in (cell if isinstance(cell, list) else [cell]) if name not in (None, "")}
+    ids = cell_ids(cell)
     if missing := sorted(name for name in ids if name not in passages):
         raise ValueError(f"A row has the relevant id '{missing[0]}', which the corpus lacks.")
     return ids
