@@ -21,6 +21,11 @@ def _labelled(row: Row, pool: Sequence[Row], random: Random) -> Row:
     return row
 
 
+def _unchanged(row: Row, pool: Sequence[Row], random: Random) -> Row | None:
+    """Only the rows that are labelled complete. More of them make a model more cautious on their kind of dialogue."""
+    return row if row["rewrite"] == row["utterance"] else None
+
+
 def _fed_back(row: Row, pool: Sequence[Row], random: Random) -> Row:
     """The gold rewrite, given as the utterance."""
     return _complete(row["context"], row["rewrite"])
@@ -95,6 +100,7 @@ def _substituted(row: Row, pool: Sequence[Row], random: Random) -> Row | None:
 
 MAKERS: dict[str, Maker] = {
     "labelled": _labelled,
+    "unchanged": _unchanged,
     "fed_back": _fed_back,
     "new_topic": _new_topic,
     "earlier_turn": _earlier_turn,

@@ -21,6 +21,7 @@ _LOGGED = (
     "missed_edits",
     "threshold",
     "confidence_weight",
+    "f1",
     "loss",
 )
 

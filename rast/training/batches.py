@@ -73,13 +73,14 @@ def _windowed(
         if size is None or "rewrite" not in row or not (short := processor.window(row, size)).sources:
             yield processor.window(row), row
             continue
+        whole = None
         if short.truncated and row["rewrite"] != row["utterance"]:
-            both = short, processor.window(row)
+            both = short, (whole := processor.window(row))
             targets = [_words(align(window, row["rewrite"], processor.config).closest()) for window in both]
             needs[size].append(is_whole := targets[0] != targets[1])
         else:
             is_whole = short.truncated and random.choice(needs[size])
-        yield (processor.window(row), row) if is_whole else (short, {**row, _WINDOW: size})
+        yield (whole or processor.window(row), row) if is_whole else (short, {**row, _WINDOW: size})
 
 
 def _words(changes: list[tuple[range, list[range]]]) -> list[tuple[range, list[int]]]:

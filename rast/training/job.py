@@ -22,7 +22,7 @@ from .recipe import Recipe
 logger = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
-_SHOWN = ("em", "bleu4", "resolved", "harmful", "threshold", "loss")
+_SHOWN = ("em", "bleu4", "resolved", "harmful", "f1", "threshold", "loss")
 
 
 class Job:
@@ -107,7 +107,7 @@ def _settings(recipe: Recipe) -> dict[str, Any]:
     at_once = max(size for size in range(1, min(each, recipe.device_batch_size) + 1) if each % size == 0)
     return dict(  # noqa: C408
         use_cpu=on_cpu,
-        bf16=recipe.precision == "bf16" or (recipe.precision == "auto" and _has_fast_bf16()),
+        bf16=recipe.precision == "bf16" or (recipe.precision != "fp32" and _has_fast_bf16()),
         seed=recipe.seed,
         # `schedule` lays out all epochs as one sequence.
         num_train_epochs=1,

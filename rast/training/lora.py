@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from copy import deepcopy
-from types import MethodType
+from functools import partial
 
 import torch
 from peft import LoraConfig, PeftConfig, PeftModel, get_peft_model, get_peft_model_state_dict, set_peft_model_state_dict
 from peft.tuners.lora import Linear
 
 from ..core.modeling_rast import RastModel
+from .int8 import Int8Linear
 from .recipe import Lora
 
 _PREFIX = "base_model.model."
@@ -41,18 +42,18 @@ def adapter_weights(model: PeftModel) -> dict[str, torch.Tensor]:
     return {name.removeprefix(_PREFIX): value.detach().cpu().half().float() for name, value in state.items()}
 
 
-def fuse_layers(model: PeftModel, dtype: torch.dtype) -> None:
-    """Cast the frozen weights once instead of at each step. bf16 loses precision, so never merge into them."""
+def fuse_layers(model: PeftModel, dtype: torch.dtype, int8: bool = False) -> None:
+    """Cast the frozen weights once instead of at each step. That loses precision, so never merge into them."""
     for layer in model.modules():
         if isinstance(layer, Linear):
-            layer.base_layer.to(dtype)
-            layer.forward = MethodType(_fused_forward, layer)
+            base = Int8Linear(layer.base_layer) if int8 else layer.base_layer.to(dtype)
+            layer.forward = partial(_fused_forward, layer, base, dtype)
 
 
-def _fused_forward(layer: Linear, inputs: torch.Tensor) -> torch.Tensor:
+def _fused_forward(layer: Linear, base: torch.nn.Module, dtype: torch.dtype, inputs: torch.Tensor) -> torch.Tensor:
     """PEFT's forward scales and adds full-width outputs, which on a CPU costs a tenth of a step."""
-    flat = inputs.flatten(0, -2).to(layer.base_layer.weight.dtype)
-    output = layer.base_layer(flat)
+    flat = inputs.flatten(0, -2).to(dtype)
+    output = base(flat)
     if not layer.disable_adapters:
         (name,) = layer.active_adapters
         output.addmm_(layer.lora_A[name](flat) * layer.scaling[name], layer.lora_B[name].weight.to(flat.dtype).T)

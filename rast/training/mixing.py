@@ -60,7 +60,8 @@ class Mix:
         else:
             key = source.data, source.split or ("validation" if is_dev else "train")
             if key not in self._loaded:
-                self._loaded[key] = self._corpora.rows(*key)
+                required = () if self.recipe.system == "labeller" else ("rewrite",)
+                self._loaded[key] = self._corpora.rows(*key, required)
             rows = _matching(self._loaded[key], source.where or {})[part]
         if source.split_by:
             held = set(sorted(_values(rows, source.split_by))[::_DEV_STRIDE])
@@ -117,7 +118,7 @@ def _opening(row: Row) -> str:
 def _complete_rows(pools: Sequence[Pool], share: float) -> list[Pool]:
     """Sources that bring the complete rows among the labelled ones up to `share`."""
     rows = [row for source, rows in pools if source.is_gold for row in rows]
-    complete = sum(row["utterance"] == row["rewrite"] for row in rows)
+    complete = sum(row["utterance"] == row.get("rewrite") for row in rows)
     size = round((share * len(rows) - complete) / max(1 - share, 0.05) / len(_COMPLETE_KINDS))
     return [Pool(Source(data="", make=kind, size=size), rows) for kind in _COMPLETE_KINDS if size > 0]
 

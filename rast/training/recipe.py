@@ -63,7 +63,7 @@ class Source(Section):
     def _known_names(self) -> "Source":
         _check_name(self.make, list(MAKERS), "kind of row")
         _check_noise(self.noise or {})
-        if self.unlabelled and self.make in ("fed_back", "substituted"):
+        if self.unlabelled and self.make in ("unchanged", "fed_back", "substituted"):
             raise ValueError(f"unlabelled dialogues cannot make '{self.make}' rows")
         return self
 
@@ -74,6 +74,7 @@ class ModelSettings(Section):
     max_spans: PositiveInt | None = None
     connectives: NonNegativeInt = 0
     max_span_units: PositiveInt | None = None
+    span_stops: str | None = None
     head_size: PositiveInt | None = None
     hints: bool | None = None
     change_head: bool | None = None
@@ -132,12 +133,13 @@ class Distillation(Section):
 class Recipe(Section):
     """See docs/training.md for each key."""
 
-    system: Literal["rast", "seq2seq", "trans-pg", "run", "language-model"] = "rast"
+    system: Literal["rast", "seq2seq", "trans-pg", "run", "language-model", "labeller"] = "rast"
     encoder: str | None = None
     encoder_layers: PositiveInt | None = None
     frozen_layers: PositiveInt | None = None
     start_from: str | None = None
     teacher: str | None = None
+    labeller: str | None = None
     model: ModelSettings = ModelSettings()
     lora: Lora | None = None
     rl: Reinforcement | None = None
@@ -162,7 +164,7 @@ class Recipe(Section):
     keep_rate: bool | None = None
     weight_decay: Share = 0.01
     dropout: Share | None = None
-    precision: Literal["auto", "bf16", "fp32"] = "auto"
+    precision: Literal["auto", "bf16", "fp32", "int8"] = "auto"
     seed: int = 0
 
     eval_steps: PositiveInt = 500
@@ -180,11 +182,15 @@ class Recipe(Section):
             raise ValueError("there are no training rows: pass --data, or list sources under 'train'")
         if self.system != "rast" and (self.start_from or self.lora or self.rl):
             raise ValueError(f"a {self.system} takes no 'start_from', 'lora' or 'rl'")
+        if self.labeller and self.system != "trans-pg":
+            raise ValueError("only a trans-pg reads the triples of a 'labeller'")
         if self.distil and (self.encoder or self.lora or self.rl):
             raise ValueError("'distil' takes its teacher from 'start_from', and goes with no 'lora' or 'rl'")
+        if self.precision == "int8" and not self.lora:
+            raise ValueError("'precision: int8' rounds the frozen weights, so it needs 'lora'")
         if any(source.lacks_rewrites for source in self.dev):
             raise ValueError("dev rows need rewrites")
-        needs_rewrites = not (self.rl or self.distil or self.teacher or self.system == "language-model")
+        needs_rewrites = not (self.rl or self.distil or self.teacher or self.system in ("language-model", "labeller"))
         if needs_rewrites and any(source.lacks_rewrites for source in self.train):
             raise ValueError("the rows have no 'rewrite' column: map yours with --column rewrite=NAME, or use 'rl'")
         _check_noise(self.noise)

@@ -81,7 +81,8 @@ def _trainable(start: Start, job: Job) -> torch.nn.Module:
     trainable: torch.nn.Module = model
     if job.recipe.lora:
         trainable = add_lora(model, job.recipe.lora, start.adapter.weights if start.adapter else None)
-        fuse_layers(trainable, torch.bfloat16 if job.arguments.bf16 else torch.float32)
+        floats = torch.bfloat16 if job.arguments.bf16 else torch.float32
+        fuse_layers(trainable, floats, int8=job.recipe.precision == "int8")
     if job.recipe.frozen_layers:
         # With all that lies below them, so that the backward pass stops there.
         for name, parameter in trainable.named_parameters():

@@ -1,6 +1,7 @@
 """Fit the decision to change an utterance on dev rows."""
 
 from collections.abc import Sequence
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -29,8 +30,10 @@ class Fit(NamedTuple):
 
 def fit_model(model: RastModel, processor: RastProcessor, rows: Sequence[Row], metric: str, max_needless: float) -> Fit:
     """Under `accelerate launch`, every process must call this: each runs the model on its share of the rows."""
-    with PartialState().split_between_processes(list(rows)) as share:
-        proposals = gather_object(model.propose([processor.window(row) for row in share], processor))
+    # Dealt in turn, as one source's rows may be far longer than another's.
+    first, step = PartialState().process_index, PartialState().num_processes
+    own = model.propose([processor.window(row) for row in list(rows)[first::step]], processor)
+    proposals = [proposal for _, proposal in sorted(gather_object(list(zip(count(first, step), own))))]
     weights = _CONFIDENCE_WEIGHTS if model.config.change_head else (0.0,)
     fit = fit_threshold(proposals, [row["rewrite"] for row in rows], metric, max_needless, weights, rows)
     return fit._replace(calibration=fit_calibration(proposals, rows))

@@ -36,6 +36,11 @@ def test_noise_keeps_a_row_covered_and_a_complete_row_complete(name, row):
         assert complete["utterance"] == complete["rewrite"]
 
 
+def test_unchanged_rows_can_be_drawn_alone(toy_file):
+    rows = mix(train=[{"data": str(toy_file), "make": "unchanged", "size": 5}]).epoch(0)
+    assert [row["rewrite"] == row["utterance"] for row in rows] == [True] * 5
+
+
 def test_complete_sentences_become_incomplete():
     row = {"context": ["Ann Lee sings. She is tall."], "utterance": "x", "rewrite": "Where is Ann Lee's house?"}
     assert MAKERS["shortened"](row, [row], Random(0))["utterance"] == "Where is her house?"
