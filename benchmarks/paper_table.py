@@ -13,6 +13,7 @@ from rast.evaluation.report import build_report
 
 TESTS = ("rewrite", "restoration")
 CONTROL = "RaST + further steps (control)"
+TRANS_PG, CSRL = "Trans-PG+BERT", "CSRL"
 
 
 def systems(arguments: argparse.Namespace) -> Iterator[System]:
@@ -29,7 +30,12 @@ def systems(arguments: argparse.Namespace) -> Iterator[System]:
     yield System("Copy", "copy")
     yield System("Concat", "concat")
     yield System("Seq2Seq", "seq2seq", "seq2seq", shared | {"head_learning_rate": 2e-3})
-    yield System("Trans-PG+BERT", "trans-pg", "trans-pg", pretrained)
+    yield System(TRANS_PG, "trans-pg", "trans-pg", pretrained)
+    if not arguments.labeller:
+        labelling = {name: shared[name] for name in ("encoder", "encoder_layers")} | {"max_steps": arguments.steps}
+        yield System("", "csrl", "csrl", labelling | ({"learning_rate": 5e-5} if arguments.full else {}))
+    labeller = arguments.labeller or str(arguments.output_dir / "csrl")
+    yield System(CSRL, "trans-pg-csrl", "trans-pg-csrl", pretrained | {"labeller": labeller})
     yield System("RUN", "run", "run", pretrained | {"head_learning_rate": 3e-3})
     yield System("RaST", "paper", "paper", pretrained | ({"head_learning_rate": None} if arguments.full else {}))
 
@@ -46,6 +52,21 @@ def systems(arguments: argparse.Namespace) -> Iterator[System]:
     yield System("RaST, 3 spans and 32 connectives", "ours", "paper", pretrained | ours)
 
 
+def chosen_systems(arguments: argparse.Namespace, corpora: Corpora) -> list[System]:
+    """Those of `--only`, with what their settings name. Without it, all for which there is data."""
+    every = list(systems(arguments))
+    if not arguments.only:
+        if arguments.labeller or (arguments.data_dir and corpora.builder("csrl").has_files()):
+            return every
+        logging.warning("CSRL is left out: it needs --labeller, or the csrl corpus in --data-dir.")
+        return [system for system in every if "csrl" not in system.folder]
+    folders = [system.folder for system in every]
+    if unknown := sorted(set(arguments.only) - set(folders)):
+        raise SystemExit(f"--only {', '.join(unknown)}: choose from {', '.join(folders)}.")
+    named = [value for system in every if system.folder in arguments.only for value in system.settings.values()]
+    return [s for s in every if s.folder in arguments.only or str(arguments.output_dir / s.folder) in named]
+
+
 def print_table(test: str, rows: list[Row], results: dict[str, list[str]]) -> None:
     print(f"\n### Tested on {test}: {len(rows)} rows\n")
     columns = ["System", "EM", "BLEU-4", "BLEU-1", "BLEU-2", "ROUGE-1", "ROUGE-2", "ROUGE-L"]
@@ -59,8 +80,10 @@ def print_table(test: str, rows: list[Row], results: dict[str, list[str]]) -> No
         rest += [report["covered"]["em"], report["uncovered"]["bleu4"], report["needless_edits"]]
         print("|", " | ".join([title, *cells, *("-" if value is None else f"{value:.1f}" for value in rest)]), "|")
     print()
-    for title in (title for title in results if "RL-" in title):
+    for title in (title for title in results if "RL-" in title and CONTROL in results):
         print_differences(rows, results[title], results[CONTROL], f"{title} minus its control")
+    if CSRL in results and TRANS_PG in results:
+        print_differences(rows, results[CSRL], results[TRANS_PG], f"{CSRL} minus {TRANS_PG}")
 
 
 def main(flags: list[str] | None = None) -> None:
@@ -72,12 +95,14 @@ def main(flags: list[str] | None = None) -> None:
     parser.add_argument("--layers", type=int, default=3)
     parser.add_argument("--steps", type=int, help="Steps of 32 rows for each system. Default: one epoch.")
     parser.add_argument("--language-model", help="For RL-GPT2. Default: train a small one.")
+    parser.add_argument("--labeller", help="For CSRL: a folder that `rast train csrl` wrote. Default: train one.")
+    parser.add_argument("--only", nargs="+", metavar="FOLDER", help="Only these systems, such as trans-pg-csrl.")
     parser.add_argument("--device", default="cpu", help="For testing; training takes a GPU if there is one.")
     arguments = parser.parse_args(flags)
     corpora = Corpora(arguments.data_dir)
     tests = {test: corpora.rows(test, "test") for test in TESTS}
     results: dict[str, dict[str, list[str]]] = {test: {} for test in TESTS}
-    for system in systems(arguments):
+    for system in chosen_systems(arguments, corpora):
         folder = arguments.output_dir / system.folder
         if system.recipe:
             train_once(system, folder, corpora)

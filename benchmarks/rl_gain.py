@@ -22,7 +22,7 @@ def systems(arguments: argparse.Namespace) -> Iterator[System]:
     """Each takes the same rows of the bundled model's own recipe, at the learning rate of the RL recipes."""
     recipe, language_model = RECIPES[arguments.language], LANGUAGE_MODELS[arguments.language]
     further = {"start_from": arguments.language, "max_steps": arguments.steps, "seed": 2}
-    further |= {"learning_rate": 1e-4, "head_learning_rate": None}
+    further |= {"batch_size": 32, "learning_rate": 1e-4, "head_learning_rate": None}
     fluency = {"rewards": ["fluency"], "language_model": arguments.language_model or language_model}
     yield System(START, "start")
     yield System(CONTROL, "control", recipe, further)

@@ -4,6 +4,7 @@ from .base import DialogueBuilder
 from .canard import Canard
 from .cast import Cast
 from .chat import Chat
+from .csrl import Csrl
 from .dir import Dir
 from .followup import FollowUp
 from .qrecc import Qrecc
@@ -12,5 +13,5 @@ from .rewrite import Rewrite
 from .task import Task
 
 BUILDERS: dict[str, type[DialogueBuilder]] = {
-    builder.corpus: builder for builder in (Rewrite, Restoration, Dir, Canard, Task, FollowUp, Qrecc, Cast, Chat)
+    builder.corpus: builder for builder in (Rewrite, Restoration, Dir, Canard, Task, FollowUp, Qrecc, Cast, Chat, Csrl)
 }

@@ -57,6 +57,8 @@ class DialogueBuilder(datasets.GeneratorBasedBuilder):
     # A zip archive, or the folder that holds the files.
     url: ClassVar[str]
     checksums: ClassVar[Mapping[str, str]] = {}
+    # Without them, the rows have no tag columns either.
+    has_rewrites: ClassVar[bool] = True
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -134,7 +136,8 @@ class DialogueBuilder(datasets.GeneratorBasedBuilder):
         return found
 
     def _info(self) -> datasets.DatasetInfo:
-        features = datasets.Features({**FEATURES, **self.columns})
+        shared = FEATURES if self.has_rewrites else {name: FEATURES[name] for name in ("id", "context", "utterance")}
+        features = datasets.Features({**shared, **self.columns})
         return datasets.DatasetInfo(citation=self.credit, license=self.licence, homepage=self.url, features=features)
 
     def _split_generators(self, dl_manager: Any) -> list[datasets.SplitGenerator]:
@@ -143,7 +146,7 @@ class DialogueBuilder(datasets.GeneratorBasedBuilder):
     def _generate_examples(self, split: str) -> Iterator[tuple[str, Row]]:
         settings = {"max_spans": self.config.max_spans, "connectives": self.config.connectives}
         for row in self.rows(split):
-            yield row["id"], with_tags(row, **settings)
+            yield row["id"], with_tags(row, **settings) if self.has_rewrites else row
 
 
 def with_tags(row: Row, **settings: Any) -> Row:

@@ -1,8 +1,8 @@
 """One `PreTrainedModel` for the learned baselines. They see the same window of tokens as the tagger."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import torch
 from torch import Tensor
@@ -12,15 +12,21 @@ from ..core.configuration_rast import RastConfig
 from ..core.dialogue_rast import DialogueLike
 from ..core.modeling_rast import length_batches
 from ..core.processing_rast import RastProcessor
+from ..core.window_rast import Window
 from . import MODEL_TYPE
 
-FORMAT_VERSION = 1
+if TYPE_CHECKING:
+    from .csrl.feeding import RoleFeeder
+
+FORMAT_VERSION = 2
+LABELLER_FOLDER = "labeller"
 
 
 class BaselineConfig(PreTrainedConfig):
     """`system` is `seq2seq`, `trans-pg` or `run`. Of `encoder_config`, Seq2Seq uses only the vocabulary's size.
 
     Only RUN uses `connectives` and `batch_norm`, without which its U-Net has layer norms and learns far more slowly.
+    With `roles`, the encoder also reads the triples of a labeller, which is saved in a folder inside the model's.
     """
 
     model_type = MODEL_TYPE
@@ -36,6 +42,7 @@ class BaselineConfig(PreTrainedConfig):
     lowercase: bool = False
     connectives: list[str] | tuple[str, ...] = ()
     batch_norm: bool = False
+    roles: list[str] | tuple[str, ...] = ()
     format_version: int = FORMAT_VERSION
 
     def __post_init__(self, **kwargs: Any) -> None:
@@ -62,6 +69,11 @@ class BaselineModel(PreTrainedModel):
         if self.encoder is not None and hasattr(self.encoder, "pooler"):
             self.encoder.pooler = None
         self.net = _network(config)
+        self.feeder: RoleFeeder | None = None
+        if config.roles:
+            # Two more, for the dialogue itself and for predicates. From zero, the encoder starts as it was trained.
+            self.role_embeddings = torch.nn.Embedding(len(config.roles) + 2, config.encoder_config.hidden_size, 0)
+            torch.nn.init.zeros_(self.role_embeddings.weight)
         self.post_init()
 
     def _init_weights(self, module: torch.nn.Module) -> None:
@@ -69,6 +81,13 @@ class BaselineModel(PreTrainedModel):
 
     def forward(self, labels: Tensor, **batch: Tensor) -> dict[str, Tensor]:
         return {"loss": self.net.loss(self._encode(batch), batch, labels)}
+
+    def collate(self, windows: Sequence[Window], processor: RastProcessor) -> dict[str, Tensor]:
+        if not self.config.roles:
+            return processor.collate(windows)
+        if self.feeder is None:
+            raise ValueError("This baseline needs its labeller: load it with rast.baselines.modeling.load_baseline.")
+        return self.feeder.collate(windows, processor, self.config.encoder_config.max_position_embeddings - 2)
 
     @torch.no_grad()
     def rewrite(self, dialogues: Iterable[DialogueLike], tokenizer: Any) -> list[str]:
@@ -78,7 +97,7 @@ class BaselineModel(PreTrainedModel):
         self.eval()
         for indices in length_batches(windows):
             chosen = [windows[index] for index in indices]
-            batch = {name: tensor.to(self.device) for name, tensor in processor.collate(chosen).items()}
+            batch = {name: tensor.to(self.device) for name, tensor in self.collate(chosen, processor).items()}
             for index, text in zip(indices, self.net.texts(self._encode(batch), batch, chosen, processor), strict=True):
                 texts[index] = text
         return texts
@@ -88,7 +107,11 @@ class BaselineModel(PreTrainedModel):
             return self.net.encode(batch)
         has_types = getattr(self.config.encoder_config, "type_vocab_size", 0) > 1
         names = ["input_ids", "attention_mask", *["token_type_ids"] * has_types]
-        return self.encoder(**{name: batch[name] for name in names})[0]
+        inputs = {name: batch[name] for name in names}
+        if self.config.roles:
+            words = self.encoder.get_input_embeddings()(inputs.pop("input_ids"))
+            inputs["inputs_embeds"] = words + self.role_embeddings(batch["role_ids"])
+        return self.encoder(**inputs)[0]
 
 
 def _network(config: BaselineConfig) -> Any:
@@ -105,8 +128,15 @@ def _network(config: BaselineConfig) -> Any:
     return Run(hidden, config.width, len(config.connectives), config.batch_norm)
 
 
-def load_baseline(folder: Path) -> tuple[BaselineModel, Any]:
+def load_baseline(folder: Path, device: str = "cpu") -> tuple[BaselineModel, Any]:
     model, report = BaselineModel.from_pretrained(folder, use_safetensors=True, output_loading_info=True)
     if wrong := sorted([*report["missing_keys"], *report["unexpected_keys"]]):
         raise ValueError(f"{folder} does not fit its config: missing or unused weights {wrong[:3]}.")
-    return model, AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+    if model.config.roles:
+        from .csrl.feeding import RoleFeeder
+        from .csrl.labeller import RoleLabeller
+
+        model.feeder = RoleFeeder(RoleLabeller.from_pretrained(folder / LABELLER_FOLDER, device))
+        if model.feeder.roles != list(model.config.roles):
+            raise ValueError(f"{folder / LABELLER_FOLDER} has other roles than the baseline was trained with.")
+    return model.to(device), AutoTokenizer.from_pretrained(folder, trust_remote_code=False)

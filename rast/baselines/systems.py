@@ -1,4 +1,4 @@
-"""Train or run any system by name: the tagger, a baseline, or the language model of a reward."""
+"""Train or run any system by name: the tagger, a baseline, the role labeller, or the language model of a reward."""
 
 import json
 from collections.abc import Sequence
@@ -16,9 +16,11 @@ if TYPE_CHECKING:
 def train_system(recipe: "Recipe", corpora: "Corpora") -> None:
     from ..training.language_model import train_language_model
     from ..training.run import train
+    from .csrl.training import train_labeller
     from .training import train_baseline
 
-    {"rast": train, "language-model": train_language_model}.get(recipe.system, train_baseline)(recipe, corpora)
+    trainers = {"rast": train, "language-model": train_language_model, "labeller": train_labeller}
+    trainers.get(recipe.system, train_baseline)(recipe, corpora)
 
 
 class Outputs(NamedTuple):
@@ -46,7 +48,7 @@ def system_outputs(name: str, rows: Sequence[Row], *, device: str = "cpu", **opt
     if is_baseline:
         from .modeling import load_baseline
 
-        model, tokenizer = load_baseline(Path(name))
-        return Outputs(predict(lambda dialogues: model.to(device).rewrite(dialogues, tokenizer), rows))
+        model, tokenizer = load_baseline(Path(name), device)
+        return Outputs(predict(lambda dialogues: model.rewrite(dialogues, tokenizer), rows))
     results = predict(Rewriter.from_pretrained(name, device=device, **options).rewrite_batch, rows)
     return Outputs([result.text for result in results], [result.confidence for result in results])

@@ -7,19 +7,20 @@ from typing import Annotated, Any
 from typer import Option
 
 from ..baselines import concat
+from ..baselines.csrl import is_labeller
 from ..data.columns import plain_name
 from ..data.files import read_rows
 from ..data.output import json_text, write_rows
 from ..data.rows import Row
-from ..support.user_code import find_function
 from . import options
+from .evaluate_roles import evaluate_labeller, role_scorer
 from .evaluate_tables import print_report
 
 
 def evaluate(
     data: Annotated[str | None, Option(help="A corpus, an exported folder, or a labelled file.")] = None,
     predictions: Annotated[str | None, Option(help="Score this file's prediction column instead of a model.")] = None,
-    model: Annotated[str, Option(help="As for rewrite, or copy, concat or a trained baseline.")] = "auto",
+    model: Annotated[str, Option(help="As for rewrite, or copy, concat, a baseline or a role labeller.")] = "auto",
     split: Annotated[str | None, Option(help="Default: test, or else the corpus's last split.")] = None,
     data_dir: options.DataDir = None,
     threshold: options.Threshold = None,
@@ -31,7 +32,9 @@ def evaluate(
     fallback_timeout: options.FallbackTimeout = None,
     by: Annotated[list[str] | None, Option(help="Also score by a column, category, accumulation_rate or turn.")] = None,
     compare: Annotated[str | None, Option(help="A second model or predictions file, for a paired bootstrap.")] = None,
-    roles: Annotated[str | None, Option(help="Score semantic roles from this labeller: file.py:function.")] = None,
+    roles: Annotated[
+        str | None, Option(help="Score semantic roles with this labeller: a folder or file.py:function.")
+    ] = None,
     corpus: Annotated[str | None, Option(help="Also score retrieval on this file's passages: id, text, title.")] = None,
     retriever: Annotated[str, Option(help="bm25, an embedding model's Hub id, or file.py:function.")] = "bm25",
     query_column: Annotated[list[str] | None, Option(help="Also retrieve with this column. Repeatable.")] = None,
@@ -56,11 +59,16 @@ def evaluate(
     from ..evaluation.report import build_report, error_rows, group_rows
     from ..evaluation.retrieval import relevant_ids, retrieval_report, score_queries
     from ..evaluation.retrievers import named_retriever, read_passages
-    from ..evaluation.roles import role_scores
 
-    files, labeller = options.file_options(encoding, column, role), find_function(roles) if roles else None
+    scores_labeller = data is not None and is_labeller(model)
+    if scores_labeller and (by or compare or roles or corpus or errors or fallback or threshold is not None):
+        raise ValueError(
+            f"{model} is a role labeller, which takes no --by, --compare, --roles, --corpus, --errors, "
+            "--fallback or --threshold."
+        )
+    files, score_roles = options.file_options(encoding, column, role), role_scorer(roles, device) if roles else None
     # Retrieval needs no gold rewrites.
-    required = () if corpus and not (by or roles or errors) else ("rewrite",)
+    required = () if scores_labeller or (corpus and not (by or roles or errors)) else ("rewrite",)
 
     def predicted(path: str) -> list[Row]:
         rows = read_rows(path, files, required=(*required, "prediction"), needs_context=False)
@@ -71,6 +79,9 @@ def evaluate(
     else:
         corpora = options.corpora(data_dir, encoding, column, role)
         rows = _matching(corpora.rows(data, split or corpora.splits(data)[-1], required), where or ())[:limit]
+    if scores_labeller:
+        evaluate_labeller(model, rows, device, as_json)
+        return
     # Mistakes show before the model runs.
     for name in by or ():
         group_rows(rows[:100], name)
@@ -96,8 +107,8 @@ def evaluate(
     report: dict[str, Any] = {"rows": len(rows)}
     if required or all(row.get("rewrite") for row in rows):
         report = build_report(rows, texts, samples=bootstrap, by=by or (), confidences=confidences)
-        if labeller:
-            report["roles"] = role_scores(texts, [row["rewrite"] for row in rows], labeller)
+        if score_roles:
+            report["roles"] = score_roles(texts, [row["rewrite"] for row in rows])
         if compare:
             report["comparison"] = {"with": compare, "scores": paired_bootstrap(rows, texts, others, bootstrap)}
     if corpus:

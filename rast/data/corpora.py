@@ -23,6 +23,11 @@ def is_corpus(name: str) -> bool:
     return corpus.isidentifier() and corpus in _builders()
 
 
+def check_rewrites(name: str) -> None:
+    if is_corpus(name) and not _builders()[name.partition(":")[0]].has_rewrites:
+        raise ValueError(f"{name} has no rewrites: it is for training and scoring a role labeller.")
+
+
 @dataclass(frozen=True)
 class Corpora:
     """Where local copies are, and how to read the user's files."""
@@ -54,6 +59,8 @@ class Corpora:
         split = _SPLIT_NAMES.get(split, split)
         if _is_export(name):
             return _load_export(name, split).to_list()
+        if "rewrite" in required:
+            check_rewrites(name)
         return list(self.builder(name).rows(split))
 
     def is_labelled(self, name: str) -> bool:

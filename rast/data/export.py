@@ -11,7 +11,7 @@ import yaml
 
 from ..dataset_scripts import BUILDERS
 from ..dataset_scripts.base import FEATURES, with_tags
-from .corpora import Corpora, is_corpus
+from .corpora import Corpora, check_rewrites, is_corpus
 
 FORMAT_VERSION = 1
 _MARK = "rast_format_version"
@@ -36,6 +36,7 @@ Dialogues whose last utterance is rewritten to stand alone. {origin}
 
 def export_dataset(name: str, folder: Path, corpora: Corpora) -> None:
     """`name` is a corpus, with all of its configs unless it names one, or a labelled file."""
+    check_rewrites(name)
     _check_ours(folder)
     configs = _build(name, corpora)
     folder.mkdir(parents=True, exist_ok=True)

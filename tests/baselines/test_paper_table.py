@@ -2,7 +2,8 @@ import runpy
 from argparse import Namespace
 
 import pytest
-from tiny import ROOT
+from role_rows import role_rows
+from tiny import ROOT, write_jsonl
 
 from rast.training.recipe import load_recipe
 
@@ -29,6 +30,19 @@ def test_the_table_has_every_system_and_resumes(encoder_folder, tmp_path, capsys
     written = {path: path.stat().st_mtime_ns for path in (tmp_path / "runs").rglob("*")}
     assert table() == first
     assert written == {path: path.stat().st_mtime_ns for path in (tmp_path / "runs").rglob("*")}
+
+
+def test_the_csrl_row_runs_by_itself(encoder_folder, tmp_path, capsys):
+    (tmp_path / "corpus.txt").write_text("西安天气\t\t不好\t\t它好吗\t\t西安好吗\n" * 40, encoding="utf-8")
+    (tmp_path / "test.txt").write_text("你\t好\t西安\t天气\t好吗\t好\t0\t\n" * 2, encoding="utf-8")
+    write_jsonl(tmp_path / "dev.jsonl", role_rows())
+    main = runpy.run_path(ROOT / "benchmarks/paper_table.py")["main"]
+    flags = [f"--data-dir={tmp_path}", f"--output-dir={tmp_path / 'runs'}", f"--encoder={encoder_folder}"]
+    main([*flags, "--layers=1", "--steps=2", "--only", "trans-pg-csrl"])
+    assert capsys.readouterr().out.count("| CSRL |") == 2
+    assert sorted(path.name for path in (tmp_path / "runs").iterdir()) == ["csrl", "trans-pg-csrl"]
+    with pytest.raises(SystemExit, match="choose from"):
+        main([*flags, "--only", "srl"])
 
 
 @pytest.mark.parametrize("language", ["zh", "en"])
