@@ -6,7 +6,7 @@ import tomllib
 import pytest
 from gradio_client import Client
 from gradio_client.exceptions import AppError
-from pages import chromium, expect_in_view, served, visit
+from pages import expect_in_view, served, visit
 from playwright.sync_api import expect
 from tiny import ROOT
 
@@ -60,12 +60,6 @@ def url(model_folder, tmp_path_factory):
         for download in DOWNLOADS.values():
             download.set()
         demo.close(verbose=False)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as started:
-        yield started
 
 
 @pytest.fixture(scope="module")

@@ -4,7 +4,7 @@ import json
 
 import pytest
 from desks import Desk, button, click, hold_back, ready
-from pages import chromium, expect_in_view, served
+from pages import expect_in_view, served
 from playwright.sync_api import expect
 from test_grading import OURS, SYSTEMS, THEIRS, birds, drawn, report, shares
 from tiny import write_jsonl
@@ -23,12 +23,6 @@ class GradingDesk(Desk):
         """In the order of the page."""
         grades = drawn(self.path)
         return [(grades.answer(index) or {}).get("better") for index in grades.differing]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as started:
-        yield started
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@
 
 import pytest
 from desks import Desk, button, click, hold_back, ready
-from pages import chromium, expect_in_view, served
+from pages import expect_in_view, served
 from playwright.sync_api import expect
 from tiny import read_jsonl, write_jsonl
 
@@ -34,12 +34,6 @@ class LabellingDesk(Desk):
 
     def answers(self):
         return {row["id"]: answer["rewrite"] for row, answer in Store(self.path, FileOptions()).answered()}
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as started:
-        yield started
 
 
 @pytest.fixture
