@@ -175,6 +175,7 @@ class RastProcessor:
                 line += 1
                 for place, word in enumerate(islice(remaining, len(units))):
                     window.sources.append(Source(word.unit, number, line, add(word, distance, not place), len(ids) - 1))
+                    line += word.unit.text in self.config.span_stops
             add_special(self._close, distance)
         window.slots = [*(add(word, 0, False) for word in utterance), add_special(self._close, 0)]
 

@@ -14,6 +14,7 @@ class Settings:
         max_spans: How many pieces may be inserted at one position.
         connectives: Function words that may be inserted though the context lacks them.
         max_span_units: The longest span, in units.
+        span_stops: Marks that end a span, such as a full stop. Otherwise one may run on into the next sentence.
         head_size: The width of the additive attention.
         hints: Add each token's turn distance, repetition and shape to its embedding; in a `chat` window, also its
             place in a list, its Markdown style, and what it shares with the utterance.
@@ -38,6 +39,7 @@ class Settings:
     max_spans: int = 1
     connectives: list[str] | tuple[str, ...] = ()
     max_span_units: int = 40
+    span_stops: str = ""
     head_size: int = 256
     hints: bool = False
     change_head: bool = False

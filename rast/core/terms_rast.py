@@ -27,7 +27,9 @@ _ORDINALS |= dict.fromkeys(("former", "top", "前者"), 1)
 _ORDINALS |= dict.fromkeys(("last", "latter", "final", "bottom", "后者", "後者", "最后", "最後"), LAST)
 _COUNTED = regex.compile(r"\b(?:number|option|step|item|point|tip|day|method) (one|two|three|four|five|six)\b")
 _FIRST_FEW = regex.compile(r"\b(?:first|top) (two|three)\b")
-_NUMBERS = ("one", "two", "three", "four", "five", "six")
+# With a measure word, which tells the first two items from two days ago.
+_FIRST_FEW_HAN = regex.compile(r"[前头頭]面?([一两兩三])[个個种種款位项項条條家本部样樣类類步]")
+_NUMBERS = {"one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "一": 1, "两": 2, "兩": 2, "三": 3}
 
 
 def stem(key: str) -> str:
@@ -42,8 +44,9 @@ def terms(text: str) -> set[str]:
 def named_items(utterance: str) -> set[int]:
     """The numbers of the list items that it may mean, and `LAST`."""
     items = {_ORDINALS[word] for word in _words(utterance) if word in _ORDINALS}
-    items |= {_NUMBERS.index(word) + 1 for word in _COUNTED.findall(utterance.lower())}
-    return items.union(*(range(1, _NUMBERS.index(word) + 2) for word in _FIRST_FEW.findall(utterance.lower())))
+    items |= {_NUMBERS[word] for word in _COUNTED.findall(utterance.lower())}
+    counts = _FIRST_FEW.findall(utterance.lower()) + _FIRST_FEW_HAN.findall(utterance)
+    return items.union(*(range(1, _NUMBERS[word] + 1) for word in counts))
 
 
 def _words(text: str) -> set[str]:

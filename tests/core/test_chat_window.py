@@ -58,6 +58,13 @@ def test_every_line_break_ends_a_span(style):
     assert copyable("red\rkite\u2028old mill", style) == ["red", "kite", "old mill"]
 
 
+def test_a_span_may_end_with_a_stop_but_not_cross_it():
+    stopping = RastProcessor(Settings(window_style="chat", span_stops="。："), make_tokenizer("wordpiece"))
+    window = stopping.window(["茶：红，绿。水", "它"])
+    reach, units = stopping.arrays([window])["reach"][0], {source.last: source.unit.text for source in window.sources}
+    assert "".join(units[reach[source.first]] for source in window.sources) == "：：。。。。水"
+
+
 def test_unused_room_goes_to_the_answer():
     assert len(chosen(["Well?", FILLER], "why", 200)) == 198
 
@@ -84,6 +91,12 @@ def test_the_topic_of_a_far_user_turn_outranks_old_answers():
 def test_the_item_named_by_its_place_is_marked(said, item):
     words = chosen(["- a\n- b\n- c\n- d"], said, 50)
     assert [word.unit.text for word in words if word.setting.in_named_item] == [item]
+
+
+@pytest.mark.parametrize(("said", "items"), [("the first two", "ab"), ("前两款呢", "ab"), ("前两天买的", "")])
+def test_the_first_few_items_are_marked(said, items):
+    words = chosen(["- a\n- b\n- c\n- d"], said, 50)
+    assert "".join(word.unit.text for word in words if word.setting.in_named_item) == items
 
 
 def test_sub_items_belong_to_their_item():

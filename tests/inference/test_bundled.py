@@ -29,6 +29,16 @@ def test_auto_rewrites_both_languages(rewriter, dialogue, expected):
     assert rewriter.rewrite(dialogue).text == expected
 
 
+@pytest.mark.parametrize("name", ["zh", "zh-open", "zh-small"])
+def test_the_chinese_models_reach_into_an_answer(name):
+    dialogue = [
+        "阳台适合种什么？",
+        "可以试试：\n1. **薄荷**：好养。\n2. **迷迭香**：耐旱。\n3. **罗勒**：喜光。",
+        "第二个怎么浇水？",
+    ]
+    assert Rewriter.from_pretrained(name).rewrite(dialogue).text == "迷迭香怎么浇水？"
+
+
 def test_the_small_model_is_whole(tmp_path):
     rewriter = Rewriter.from_pretrained("zh-small", cache_dir=tmp_path, local_files_only=True)
     assert rewriter.rewrite(["你知道周杰伦吗？", "知道，他是歌手。", "他今年多大了？"]).text == "周杰伦今年多大了？"

@@ -8,6 +8,7 @@ from tiny import FIXTURES
 from transformers import AutoModel
 
 from rast import Rewriter
+from rast.baselines.csrl.labeller import RoleLabeller
 from rast.baselines.systems import run_system
 from rast.data.corpora import Corpora
 
@@ -17,7 +18,9 @@ ROWS = [
 ]
 
 
-@pytest.mark.parametrize("name", ["model-v1", "model-v2", "adapter-v1", "run-v1", "seq2seq-v1", "trans-pg-v1"])
+@pytest.mark.parametrize(
+    "name", ["model-v1", "model-v2", "adapter-v1", "run-v1", "seq2seq-v1", "trans-pg-v1", "trans-pg-v2"]
+)
 def test_a_stored_model_gives_what_it_gave(name, monkeypatch):
     monkeypatch.chdir(FIXTURES)  # the adapter names its encoder by a relative path
     expected = json.loads((FIXTURES / "expected.json").read_bytes())[name]
@@ -25,6 +28,12 @@ def test_a_stored_model_gives_what_it_gave(name, monkeypatch):
     if "scores" in expected:
         scores = [result.score for result in Rewriter.from_pretrained(name).rewrite_batch(ROWS)]
         assert scores == pytest.approx(expected["scores"], abs=1e-4)
+
+
+def test_a_stored_labeller_gives_what_it_gave():
+    labeller = RoleLabeller.from_pretrained(FIXTURES / "trans-pg-v2/labeller")
+    assert labeller.model.config.format_version == 1
+    assert labeller.label(ROWS)[0][0].triples() == [("Is", "ARG0", "red kite"), ("Is", "ARG1", "big")]
 
 
 def test_a_stored_model_loads_through_auto_model():

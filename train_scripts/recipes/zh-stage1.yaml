@@ -1,4 +1,4 @@
-# Stage one of the bundled `zh` model. It sees no Restoration row, so it is also the transfer test.
+# A Chinese model that sees Rewrite alone, to test transfer to Restoration.
 encoder: google-bert/bert-base-chinese
 encoder_layers: 10
 model: {max_spans: 3, connectives: 32, hints: true, change_head: true, lowercase: true, window: 192}

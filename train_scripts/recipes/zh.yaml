@@ -1,27 +1,34 @@
-# Stage two of the bundled `zh` model. Run zh-stage1 first, with its default output folder.
-start_from: runs/zh-stage1/adapter
+# The first stage of the bundled `zh`: from `zh-open`, with two corpora that grant no licence and new chat rows.
+start_from: zh-open
 model: {connectives: 32, length_bonus: 0.06}
-lora: {rank: 24, alpha: 32}
+lora: {rank: 32, alpha: 48}
+frozen_layers: 3
 
 train:
-  - {data: rewrite, size: 5400}
-  - {data: restoration, split: validation, rows: ":-500", noise: {lengthen: 0.04, restyle: 0.15}}
-  - {data: rewrite, make: fed_back, size: 600}
-  - {data: rewrite, make: new_topic, size: 250}
-  - {data: rewrite, make: short_reply, size: 200}
-noise: {drop_turn: 0.08, interrupt: 0.04, ramble: 0.02, lengthen: 0.18, restyle: 0.35}
+  - &rewrite {data: rewrite, noise: {drop_turn: 0.04, interrupt: 0.02, lengthen: 0.04, restyle: 0.25}}
+  - *rewrite
+  - {<<: *rewrite, make: fed_back, size: 1200}
+  - {<<: *rewrite, make: new_topic, size: 500}
+  - {<<: *rewrite, make: earlier_turn, size: 500}
+  - {<<: *rewrite, make: short_reply, size: 200}
+  - {data: restoration, split: validation, rows: ":-500", size: 5400, noise: {restyle: 0.1}}
+  - {data: "chat:zh", where: {batch: [tidy-16, tidy-17, tidy-18, tidy-19, untidy-13, untidy-14, untidy-15]}}
+  - {data: "chat:zh", where: {style: [database]}, size: 500, noise: {drop_answers: 0.5}}
+short_windows: [64, 80, 80, 96, 128, 256]
 
 dev:
+  - {data: "chat:zh"}
   - {data: rewrite, rows: ":600"}
   - {data: restoration, rows: "-500:"}
-  - {data: rewrite, make: fed_back, size: 100}
-  - {data: rewrite, make: new_topic, size: 80}
-  - {data: rewrite, make: short_reply, size: 40}
+metric: right
 max_needless_edits: 7
 
-epochs: 2
-batch_size: 32
-learning_rate: 4.0e-4
-head_learning_rate: 5.0e-4
+seed: 1
+epochs: 1
+batch_size: 48
+learning_rate: 7.0e-4
+head_learning_rate: 8.0e-4
+warmup: 0.02
 dropout: 0
-eval_steps: 1000
+precision: int8
+eval_steps: 5000
