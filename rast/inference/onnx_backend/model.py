@@ -25,6 +25,8 @@ from .weights import Arrays, release_pages
 
 # From this many rows for each thread, each takes whole rows. That needs a second session, and its memory.
 _ROWS_A_THREAD = 4
+# The fused operator is not vectorised, and the plain layer norm is.
+_SLOWER_FUSIONS = ["SkipLayerNormFusion"]
 
 
 class OnnxModel(Proposer):
@@ -97,7 +99,9 @@ def open_session(
         sizes = [array.nbytes for array in weights.values()]
         options.add_external_initializers_from_files_in_memory(list(weights), list(weights.values()), sizes)
     try:
-        return onnxruntime.InferenceSession(graph.read_bytes(), options, ["CPUExecutionProvider"])
+        return onnxruntime.InferenceSession(
+            graph.read_bytes(), options, ["CPUExecutionProvider"], disabled_optimizers=_SLOWER_FUSIONS
+        )
     except Exception as error:  # its errors share no base
         raise ValueError(f"ONNX Runtime cannot load {graph}: delete it, and it will be made again.") from error
 
