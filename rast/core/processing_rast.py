@@ -15,7 +15,7 @@ from .excerpts_rast import choose_excerpts
 from .hints_rast import Hinter
 from .rendering_rast import render
 from .settings_rast import Settings
-from .units_rast import Unit, has_text, iter_units, source_lines, unit_key
+from .units_rast import Unit, has_text, is_stop, iter_units, source_lines, unit_key
 from .window_rast import Source, Turn, Window, Word
 
 if TYPE_CHECKING:
@@ -170,12 +170,12 @@ class RastProcessor:
         add_special(self._open, 0)
         line = 0
         for number, distance, words in turns:
-            remaining = iter(words)
-            for units in source_lines(window.dialogue.context[number], (word.unit for word in words)):
+            remaining, turn = iter(words), window.dialogue.context[number]
+            for units in source_lines(turn, (word.unit for word in words)):
                 line += 1
                 for place, word in enumerate(islice(remaining, len(units))):
                     window.sources.append(Source(word.unit, number, line, add(word, distance, not place), len(ids) - 1))
-                    line += word.unit.text in self.config.span_stops
+                    line += is_stop(turn, word.unit, self.config.span_stops)
             add_special(self._close, distance)
         window.slots = [*(add(word, 0, False) for word in utterance), add_special(self._close, 0)]
 

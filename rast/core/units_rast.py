@@ -14,6 +14,7 @@ _UNIT = regex.compile(
 )
 LINE_BREAKS = r"\n\r\x0b\x0c\x85\u2028\u2029"
 _ENDS_LINE = regex.compile(rf"\S|[{LINE_BREAKS}]")
+_INNER_DOT = regex.compile(r"\.\w|(?<=(?<![\w'’])(?:\p{Lu}\p{Ll}{0,2}|vs|\p{L}\.\p{L}))\.")
 _HAN = regex.compile(r"\p{Han}")
 
 PRONOUNS = frozenset(
@@ -55,6 +56,11 @@ def iter_units(text: str, start: int = 0, end: int | None = None) -> Iterator[Un
     for match in _UNIT.finditer(text, start, end):
         if not match[0].isspace():
             yield Unit(match[0], *match.span())
+
+
+def is_stop(turn: str, unit: Unit, stops: str) -> bool:
+    """The dots of `.env`, `Dr. Lee` and `U.S. law` end no sentence."""
+    return unit.text in stops and not _INNER_DOT.match(turn, unit.start)
 
 
 def source_lines(turn: str, units: Iterable[Unit]) -> list[list[Unit]]:

@@ -65,6 +65,19 @@ def test_a_span_may_end_with_a_stop_but_not_cross_it():
     assert "".join(units[reach[source.first]] for source in window.sources) == "：：。。。。水"
 
 
+@pytest.mark.parametrize(
+    ("turn", "pieces"),
+    [
+        ("It rained. We left! Why?", 3),
+        ("Ask NASA. It's Ann's. They know", 3),
+        ("Dr. J. Lee vs. St. Mary on U.S. law, e.g. version 3.5 of the .env file", 1),
+    ],
+)
+def test_only_a_dot_that_ends_a_sentence_is_a_stop(turn, pieces):
+    stopping = RastProcessor(Settings(window_style="chat", span_stops=".?!"), make_tokenizer("wordpiece"))
+    assert len({source.line for source in stopping.window([turn, "why"]).sources}) == pieces
+
+
 def test_unused_room_goes_to_the_answer():
     assert len(chosen(["Well?", FILLER], "why", 200)) == 198
 
