@@ -56,7 +56,7 @@ class RastProcessor:
         utterance, too_long = self._words(dialogue.utterance, size - 4)
         if too_long:
             return Window(dialogue, truncated=True)
-        room = size - 2 - _token_count(utterance)
+        room = min(size - 2 - _token_count(utterance), self.config.max_context_tokens or size)
         if self.config.window_style == "chat":
             turns, truncated = choose_excerpts(dialogue.context, dialogue.utterance, room, self._word)
         else:

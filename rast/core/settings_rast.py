@@ -21,6 +21,7 @@ class Settings:
         change_head: Decide once per utterance whether it needs a change, and tag given that it does.
         lowercase: Lower-case text for the tokenizer. Output keeps its case either way.
         window: The most tokens that the encoder sees.
+        max_context_tokens: The most of them that go to the history, or 0 for all that the utterance leaves.
         turn_share: The share of a `leading` window that one context turn may take.
         threshold: The score from which an utterance is changed.
         confidence_weight: How far doubt about the best tags lowers the change head's score.
@@ -57,6 +58,7 @@ class Settings:
     candidates: int = 1
     calibration: list[float] | tuple[float, ...] = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0)
     min_confidence: float = 0.5
+    max_context_tokens: int = 0
     format_version: int = FORMAT_VERSION
 
     def check(self) -> None:
@@ -64,6 +66,8 @@ class Settings:
             raise ValueError(f"This model has format version {self.format_version}: upgrade rast to read it.")
         if min(self.max_spans, self.max_span_units, self.head_size, self.candidates) < 1 or self.window < 8:
             raise ValueError("max_spans, max_span_units, head_size and candidates must be at least 1, and window 8.")
+        if self.max_context_tokens < 0 or self.max_context_tokens == 1:
+            raise ValueError(f"max_context_tokens must be 0, or at least 2, not {self.max_context_tokens}.")
         if not 0 < self.turn_share <= 1:
             raise ValueError(f"turn_share must be above 0 and at most 1, not {self.turn_share}.")
         if self.window_style not in ("leading", "chat"):

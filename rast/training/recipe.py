@@ -80,6 +80,7 @@ class ModelSettings(Section):
     change_head: bool | None = None
     lowercase: bool | None = None
     window: PositiveInt | None = None
+    max_context_tokens: NonNegativeInt | None = None
     turn_share: Share | None = None
     insert_from: Share | None = None
     length_bonus: Share | None = None

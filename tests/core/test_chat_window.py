@@ -78,6 +78,14 @@ def test_only_a_dot_that_ends_a_sentence_is_a_stop(turn, pieces):
     assert len({source.line for source in stopping.window([turn, "why"]).sources}) == pieces
 
 
+@pytest.mark.parametrize("words", [1, 100])
+def test_the_history_has_its_own_limit_whatever_the_utterance(words):
+    limited = RastProcessor(Settings(window_style="chat", max_context_tokens=40), make_tokenizer("wordpiece"))
+    window = limited.window(["Well?", FILLER, " ".join(["a"] * words)])
+    assert 36 <= window.slots[0] - 1 <= 40
+    assert len(window.slots) == words + 1
+
+
 def test_unused_room_goes_to_the_answer():
     assert len(chosen(["Well?", FILLER], "why", 200)) == 198
 

@@ -1,4 +1,4 @@
-# The last stage of the bundled `en`: a short one at a low rate, with more real rows, short histories and changes of topic.
+# The sixth chat stage of the bundled `en`: a short one at a low rate, with real rows, short histories and changes of topic.
 start_from: runs/en-chat5/adapter
 model: {length_bonus: 0.1, insert_from: 0.35, min_confidence: 0.6}
 lora: {rank: 48, alpha: 64}

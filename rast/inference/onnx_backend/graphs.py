@@ -24,8 +24,8 @@ Form = Literal["plain", "linear", "unused"]
 # Any other setting counts as part of the heads' graph, so a new one is covered from the start.
 _IN_ENCODER = {"hints", "late_hints", "window", "window_style"}
 _IN_NO_GRAPH = set(
-    """allow_repeats calibration confidence_weight format_version lowercase max_span_units min_confidence span_stops
-    threshold turn_share""".split()
+    """allow_repeats calibration confidence_weight format_version lowercase max_context_tokens max_span_units
+    min_confidence span_stops threshold turn_share""".split()
 )
 _OF_NO_EFFECT = ("_name_or_path", "architectures", "dtype", "torch_dtype", "transformers_version")
 
