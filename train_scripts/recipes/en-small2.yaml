@@ -1,4 +1,4 @@
-# The second stage of the bundled `en-small`, on more rows. `en` labels those that have no rewrite.
+# The last stage of the bundled `en-small`, on more rows. `en` labels those that have no rewrite.
 start_from: runs/en-small/adapter
 teacher: runs/en-chat5/adapter
 lora: {rank: 48, alpha: 64}

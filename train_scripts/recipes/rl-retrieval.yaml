@@ -3,7 +3,7 @@ start_from: en-small
 lora: {rank: 48, alpha: 64}
 frozen_layers: 3
 # Samples of one row differ by little in nDCG, so the RL term needs most of the weight to match the tagging loss.
-rl: {rewards: [retrieval], rl_weight: 0.9, baseline: leave_one_out, num_generations: 4, beta: 0.01}
+rl: {rewards: [retrieval], rl_weight: 0.9, baseline: leave_one_out, num_generations: 16, beta: 0.01}
 
 # The rows of --data join these, which hold the model to rewrites that read well.
 train: [{data: "chat:en", size: 1000}]
