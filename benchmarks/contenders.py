@@ -87,7 +87,7 @@ def _untrained(system: str) -> Run:
 
 
 def _generator() -> Run:
-    """Greedy, and as many tokens as the gold rewrite has. It reads the newest tokens, as many as our window holds."""
+    """Greedy, and as many tokens as the gold rewrite has. It reads the newest tokens, as many as our widest window."""
     tokenizer = AutoTokenizer.from_pretrained(GENERATOR, truncation_side="left")
     with quiet_transformers():
         model = AutoModelForSeq2SeqLM.from_pretrained(GENERATOR, dtype=torch.float32)

@@ -1,4 +1,4 @@
-# A base-size English encoder. No bundled model comes from it: see docs/models.md. Without `size`, it takes every row.
+# A base-size English encoder, on a sample of the rows. No bundled model comes from it: see docs/models.md.
 encoder: FacebookAI/roberta-base
 model:
   window_style: chat
