@@ -14,6 +14,7 @@ from ..core.modeling_rast import length_batches
 from ..core.processing_rast import RastProcessor
 from ..core.window_rast import Window
 from . import MODEL_TYPE
+from .stored import load_whole
 
 if TYPE_CHECKING:
     from .csrl.feeding import RoleFeeder
@@ -129,9 +130,7 @@ def _network(config: BaselineConfig) -> Any:
 
 
 def load_baseline(folder: Path, device: str = "cpu") -> tuple[BaselineModel, Any]:
-    model, report = BaselineModel.from_pretrained(folder, use_safetensors=True, output_loading_info=True)
-    if wrong := sorted([*report["missing_keys"], *report["unexpected_keys"]]):
-        raise ValueError(f"{folder} does not fit its config: missing or unused weights {wrong[:3]}.")
+    model = load_whole(BaselineModel, folder)
     if model.config.roles:
         from .csrl.feeding import RoleFeeder
         from .csrl.labeller import RoleLabeller

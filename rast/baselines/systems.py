@@ -1,12 +1,12 @@
 """Train or run any system by name: the tagger, a baseline, the role labeller, or the language model of a reward."""
 
-import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..data.rows import Row
 from . import MODEL_TYPE, RULES
+from .stored import model_type
 
 if TYPE_CHECKING:
     from ..data.corpora import Corpora
@@ -34,8 +34,7 @@ def run_system(name: str, rows: Sequence[Row], **options: Any) -> list[str]:
 
 def system_outputs(name: str, rows: Sequence[Row], *, device: str = "cpu", **options: Any) -> Outputs:
     """The rewrites of a rule, of a trained baseline, or of whatever `Rewriter.from_pretrained` takes with `options`."""
-    config = Path(name) / "config.json"
-    is_baseline = config.is_file() and json.loads(config.read_bytes()).get("model_type") == MODEL_TYPE
+    is_baseline = model_type(name) == MODEL_TYPE
     options = {key: value for key, value in options.items() if value is not None}
     if (name in RULES or is_baseline) and options not in ({}, {"backend": "auto"}, {"backend": "torch"}):
         raise ValueError(f"{name} is a baseline, which has no --threshold, --backend or --fallback.")

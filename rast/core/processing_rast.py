@@ -40,9 +40,9 @@ class RastProcessor:
 
     def __init__(self, config: Settings, tokenizer: Any) -> None:
         self.config, self.tokenizer = config, tokenizer
-        self._open = tokenizer.bos_token_id if tokenizer.cls_token_id is None else tokenizer.cls_token_id
-        self._close = tokenizer.eos_token_id if tokenizer.sep_token_id is None else tokenizer.sep_token_id
-        if self._open is None or self._close is None:
+        self.opening_id = tokenizer.bos_token_id if tokenizer.cls_token_id is None else tokenizer.cls_token_id
+        self.closing_id = tokenizer.eos_token_id if tokenizer.sep_token_id is None else tokenizer.sep_token_id
+        if self.opening_id is None or self.closing_id is None:
             raise ValueError("The tokenizer needs opening and separating tokens, like BERT's [CLS] and [SEP].")
         self._pad = tokenizer.pad_token_id or 0
         self._token_ids = lru_cache(maxsize=1 << 16)(self._tokenise)
@@ -167,7 +167,7 @@ class RastProcessor:
             hints.append(hinter.of_separator(distance))
             return len(ids) - 1
 
-        add_special(self._open, 0)
+        add_special(self.opening_id, 0)
         line = 0
         for number, distance, words in turns:
             remaining, turn = iter(words), window.dialogue.context[number]
@@ -176,8 +176,8 @@ class RastProcessor:
                 for place, word in enumerate(islice(remaining, len(units))):
                     window.sources.append(Source(word.unit, number, line, add(word, distance, not place), len(ids) - 1))
                     line += is_stop(turn, word.unit, self.config.span_stops)
-            add_special(self._close, distance)
-        window.slots = [*(add(word, 0, False) for word in utterance), add_special(self._close, 0)]
+            add_special(self.closing_id, distance)
+        window.slots = [*(add(word, 0, False) for word in utterance), add_special(self.closing_id, 0)]
 
     def _columns(self, window: Window, width: int) -> dict[str, list[Any]]:
         length, padding = len(window.input_ids), width - len(window.input_ids)

@@ -1,7 +1,7 @@
 """From a back end's best tags to results. All back ends share this."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from .dialogue_rast import DialogueLike
@@ -94,8 +94,13 @@ class Proposer:
 
 def length_batches(windows: Sequence[Window]) -> Iterator[list[int]]:
     """The windows that need the model, in groups of like length."""
+    return group_by_length({index: len(window.input_ids) for index, window in enumerate(windows) if window.sources})
+
+
+def group_by_length(lengths: Mapping[int, int]) -> Iterator[list[int]]:
+    """`lengths` gives the tokens of each row, by its index."""
     batch: list[int] = []
-    for length, index in sorted((len(window.input_ids), i) for i, window in enumerate(windows) if window.sources):
+    for length, index in sorted((length, index) for index, length in lengths.items()):
         if batch and (len(batch) + 1) * length > _BATCH_TOKENS:
             yield batch
             batch = []

@@ -22,5 +22,9 @@ def role_scores(predictions: Sequence[str], references: Sequence[str], labeller:
     pairs = [(triples(ours), triples(gold)) for ours, gold in zip(predictions, references, strict=True)]
     both = sum((ours & gold).total() for ours, gold in pairs)
     predicted, wanted = (sum(pair[side].total() for pair in pairs) for side in (0, 1))
-    shares = {"precision": predicted, "recall": wanted, "f": (predicted + wanted) / 2}
-    return {name: 100 * both / whole if both else 0.0 for name, whole in shares.items()}
+    return dict(zip(("precision", "recall", "f"), overlap_scores(both, predicted, wanted), strict=True))
+
+
+def overlap_scores(both: int, predicted: int, wanted: int) -> list[float]:
+    """Precision, recall and F, from 0 to 100."""
+    return [100 * both / whole if both else 0.0 for whole in (predicted, wanted, (predicted + wanted) / 2)]

@@ -1,6 +1,6 @@
 """Load a role labeller, and run it on dialogues or on lone sentences."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +11,14 @@ from transformers import AutoTokenizer
 from ...core.configuration_rast import RastConfig
 from ...core.dialogue_rast import DialogueLike, parse_dialogue
 from ...core.processing_rast import RastProcessor
+from ...core.proposals_rast import group_by_length
 from ...inference.stored import make_readable, reading_weights
+from ..stored import load_whole
 from . import is_labeller
 from .decoding import find_arguments, find_predicates
 from .frames import Conversation, Frame
 from .layout import Layout, collate, layouts
 from .modeling import LabellerModel
-
-_BATCH_TOKENS = 2048
 
 
 class RoleLabeller:
@@ -33,9 +33,7 @@ class RoleLabeller:
         if not is_labeller(folder):
             raise ValueError(f"{folder} holds no role labeller: `rast train csrl` writes one.")
         with reading_weights(folder):
-            model, report = LabellerModel.from_pretrained(folder, use_safetensors=True, output_loading_info=True)
-        if wrong := sorted([*report["missing_keys"], *report["unexpected_keys"]]):
-            raise ValueError(f"{folder} does not fit its config: missing or unused weights {wrong[:3]}.")
+            model = load_whole(LabellerModel, folder)
         tokenizer = AutoTokenizer.from_pretrained(folder, config=model.config.encoder_config, trust_remote_code=False)
         return cls(model.to(device), tokenizer)
 
@@ -73,7 +71,8 @@ class RoleLabeller:
     def _frames(self, rows: Sequence[Layout], given: list[list[tuple[int, int]]] | None = None) -> list[list[Frame]]:
         model = self.model.eval()
         frames: list[list[Frame]] = [[] for _ in rows]
-        for indices in tqdm(list(_length_batches(rows)), desc="Labelling roles", unit=" batches", delay=1):
+        groups = list(group_by_length({index: len(row.input_ids) for index, row in enumerate(rows)}))
+        for indices in tqdm(groups, desc="Labelling roles", unit=" batches", delay=1):
             batch = {name: tensor.to(model.device) for name, tensor in collate([rows[i] for i in indices]).items()}
             states = model.encode(batch)
             tags = model.tags(states).argmax(-1).tolist()
@@ -94,14 +93,3 @@ def gold_frames(layout: Layout, frames: Iterable[Frame]) -> dict[tuple[int, int]
     """The frames that a layout labels, by the first and the last unit of their predicates."""
     ours = (frame for frame in frames if frame.predicate.turn >= layout.first_labelled)
     return {places: frame for frame in ours if (places := layout.places(frame.predicate))}
-
-
-def _length_batches(rows: Sequence[Layout]) -> Iterator[list[int]]:
-    batch: list[int] = []
-    for length, index in sorted((len(row.input_ids), index) for index, row in enumerate(rows)):
-        if batch and (len(batch) + 1) * length > _BATCH_TOKENS:
-            yield batch
-            batch = []
-        batch.append(index)
-    if batch:
-        yield batch

@@ -76,9 +76,7 @@ def _words(turn: str, processor: RastProcessor, room: int, punctuation: bool) ->
 
 
 def _lay_out(turns: Sequence[str], words: Sequence[_Words], kept: range, processor: RastProcessor) -> Layout:
-    tokenizer = processor.tokenizer
-    opening = tokenizer.bos_token_id if tokenizer.cls_token_id is None else tokenizer.cls_token_id
-    closing = tokenizer.eos_token_id if tokenizer.sep_token_id is None else tokenizer.sep_token_id
+    opening, closing = processor.opening_id, processor.closing_id
     layout = Layout(turns, kept[-1] if kept.start else 0, [opening], [kept.start], [Unit("", 0, 0)], [-1], [0])
     for turn in kept:
         for unit, ids in words[turn]:

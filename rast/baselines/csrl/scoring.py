@@ -3,6 +3,7 @@
 from collections.abc import Sequence, Set
 from typing import Any
 
+from ...evaluation.roles import overlap_scores
 from .frames import Conversation, Frame, Span
 from .labeller import RoleLabeller
 
@@ -40,6 +41,5 @@ def _arguments(conversations: Sequence[Sequence[Frame]], intra: Sequence[bool]) 
 
 
 def _scores(found: Set[object], gold: Set[object]) -> Scores:
-    both = len(found & gold)
-    shares = {"precision": len(found), "recall": len(gold), "f1": (len(found) + len(gold)) / 2}
-    return {"gold": len(gold)} | {name: 100 * both / whole if both else 0.0 for name, whole in shares.items()}
+    precision, recall, f1 = overlap_scores(len(found & gold), len(found), len(gold))
+    return {"gold": len(gold), "precision": precision, "recall": recall, "f1": f1}
